@@ -1,0 +1,40 @@
+package tool
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// MaxText is the most text, in bytes, that one result gives a model. The whole
+// of a longer one goes to a file.
+const MaxText = 48 << 10
+
+// Result is the outcome of a call. A call that failed or was refused has one too.
+type Result struct {
+	Text    string // Valid UTF-8.
+	Images  []Image
+	IsError bool
+	Diff    string // A unified diff of the change to a file, for display.
+
+	// MCP is the result as a server sent it, if one did.
+	MCP json.RawMessage
+
+	// Cause is why the call did not complete: a refusal, a JSON-RPC error, a
+	// time limit or a dead process. Text says the same to the model.
+	Cause error
+}
+
+// Image is an encoded picture. MediaType is a claim, which the bytes may belie.
+type Image struct {
+	MediaType string `json:"mediaType"`
+	Data      []byte `json:"data"`
+}
+
+// Fail returns the result of a call that did not complete.
+func Fail(cause error) Result {
+	return Result{Text: strings.ToValidUTF8(cause.Error(), "\uFFFD"), IsError: true, Cause: cause}
+}
+
+// Failf is [Fail] with a formatted cause.
+func Failf(format string, args ...any) Result { return Fail(fmt.Errorf(format, args...)) }
