@@ -1,0 +1,111 @@
+// Package llm is what the agent knows about language models: one form of
+// message, and one way to ask for the next. Package provider opens a [Model].
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/host/host/internal/tool"
+)
+
+// Model is one model at one provider. It is safe for concurrent use, and
+// fastest when each request extends the one before.
+type Model interface {
+	// Name has the form "provider/model".
+	Name() string
+
+	// ContextWindow is how many tokens a request and its reply may hold.
+	ContextWindow() int
+
+	// Stream asks for the next message, retrying what may pass. It calls emit
+	// in order, on the caller's goroutine. With an error, Reply.Message is nil
+	// or holds the text that had arrived, and never a call.
+	Stream(ctx context.Context, req Request, emit func(Delta)) (Reply, error)
+}
+
+// ErrOverflow matches the error for a request that is too long for the model.
+var ErrOverflow = errors.New("the conversation does not fit the model's context window")
+
+// Request is a conversation so far.
+type Request struct {
+	System string
+	Tools  []tool.Spec
+
+	// Messages may be any sequence that has a User message. On the wire,
+	// neighbours of one role are joined, empty messages are left out, and a
+	// call without a result is given one saying that it was interrupted.
+	Messages []*Message
+
+	Effort Effort
+
+	// TextOnly forbids calls. Unlike leaving Tools out, it keeps the prefix
+	// that the provider has cached.
+	TextOnly bool
+}
+
+// Reply is a model's answer.
+type Reply struct {
+	Message *Message // It may have no parts.
+	Stop    Stop
+	Usage   Usage
+}
+
+// Stop says why a reply ended.
+type Stop int
+
+// The reasons for a reply to end.
+const (
+	StopDone    Stop = iota // The model has finished, with or without calls.
+	StopLength              // The limit on output cut it off.
+	StopRefused             // The provider declined or filtered it.
+)
+
+// Usage counts tokens. It is zero if the provider does not say.
+type Usage struct {
+	Input      int `json:"input"`      // The whole request, cached or not.
+	Output     int `json:"output"`     // Reasoning included.
+	CacheRead  int `json:"cacheRead"`  // The part of Input that came from the cache.
+	CacheWrite int `json:"cacheWrite"` // The part of Input that was added to it.
+}
+
+// Add returns the sum of two counts.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
+}
+
+// Delta is something to show while a reply is under way.
+type Delta struct {
+	Kind DeltaKind
+	Text string
+}
+
+// DeltaKind says what the text of a [Delta] is.
+type DeltaKind int
+
+// The kinds of delta.
+const (
+	DeltaText      DeltaKind = iota // More of the answer.
+	DeltaReasoning                  // More of the reasoning.
+	DeltaNotice                     // One line for the user, such as a tool that was left out.
+
+	// DeltaRetry is one line saying what failed and when the next try comes.
+	// The reply then starts over: the text and reasoning so far are void.
+	DeltaRetry
+)
+
+// Effort is how hard a model should think. The zero value leaves it to the provider.
+type Effort string
+
+// Efforts lists the levels from least to most.
+func Efforts() []Effort { return []Effort{"low", "medium", "high", "xhigh", "max"} }
+
+// ParseEffort accepts one of [Efforts], or "".
+func ParseEffort(s string) (Effort, error) {
+	if s != "" && !slices.Contains(Efforts(), Effort(s)) {
+		return "", fmt.Errorf("unknown effort %q; use one of %v", s, Efforts())
+	}
+	return Effort(s), nil
+}

@@ -1,0 +1,106 @@
+package llm
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/host/host/internal/tool"
+)
+
+// Role says which side of a conversation a message is from.
+type Role string
+
+// The results of calls come from the User.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one entry of a conversation, in the form that is stored on disk.
+// A [Model] recognises the messages it has encoded by their addresses, so
+// nothing may change one once it has been sent.
+type Message struct {
+	Role  Role   `json:"role"`
+	Model string `json:"model,omitempty"` // The [Model.Name] of its author, for an Assistant message.
+	Parts []Part `json:"parts"`
+}
+
+// Kind says which field of a [Part] is set.
+type Kind string
+
+// The kinds of part.
+const (
+	KindText      Kind = "text"
+	KindReasoning Kind = "reasoning" // In Text, which is empty if the provider hides it.
+	KindImage     Kind = "image"
+	KindCall      Kind = "call"
+	KindResult    Kind = "result"
+)
+
+// Part is a piece of a message.
+type Part struct {
+	Kind   Kind        `json:"kind"`
+	Text   string      `json:"text,omitempty"`
+	Image  *tool.Image `json:"image,omitempty"`
+	Call   *Call       `json:"call,omitempty"`
+	Result *Result     `json:"result,omitempty"`
+
+	// State is what the provider wants back with this part, such as a
+	// signature. It goes only to the model that wrote the message.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	ID   string          `json:"id"`   // Not empty, and unique within its message.
+	Name string          `json:"name"` // A [tool.Spec.Name], unless the model made one up.
+	Args json.RawMessage `json:"args"` // Always a JSON object; empty if there is a Fault.
+
+	// Fault is set if the call was cut off or malformed. Such a call must not
+	// run, and Fault is the text of its result.
+	Fault string `json:"fault,omitempty"`
+}
+
+// Result answers a call of the latest Assistant message before it.
+type Result struct {
+	CallID  string       `json:"callId"`
+	Text    string       `json:"text,omitempty"`
+	Images  []tool.Image `json:"images,omitempty"`
+	IsError bool         `json:"isError,omitempty"`
+}
+
+// UserMessage returns what a person said and showed.
+func UserMessage(text string, images ...tool.Image) *Message {
+	m := &Message{Role: User, Parts: []Part{{Kind: KindText, Text: text}}}
+	for _, image := range images {
+		m.Parts = append(m.Parts, Part{Kind: KindImage, Image: &image})
+	}
+	return m
+}
+
+// ResultPart returns the part of a User message that answers a call.
+func ResultPart(callID string, r tool.Result) Part {
+	return Part{Kind: KindResult, Result: &Result{CallID: callID, Text: r.Text, Images: r.Images, IsError: r.IsError}}
+}
+
+// Text returns the message's text, without reasoning or results.
+func (m *Message) Text() string {
+	var text strings.Builder
+	for _, p := range m.Parts {
+		if p.Kind == KindText {
+			text.WriteString(p.Text)
+		}
+	}
+	return text.String()
+}
+
+// Calls returns the message's calls in order.
+func (m *Message) Calls() []*Call {
+	var calls []*Call
+	for _, p := range m.Parts {
+		if p.Kind == KindCall {
+			calls = append(calls, p.Call)
+		}
+	}
+	return calls
+}
