@@ -1,0 +1,10 @@
+//go:build unix && !linux
+
+package proc
+
+// Without a subreaper, orphans go to init, and a tree is its process group alone.
+
+func adoptOrphans()              {}
+func killDescendants(int)        {}
+func killAdopted(func(int) bool) {}
+func (*tree) claims(int) bool    { return false }

@@ -1,0 +1,66 @@
+//go:build unix
+
+package proc
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// markVariable lists the trees that a process belongs to. It finds a daemon
+// that has left both its group and its parent.
+const markVariable = "HOST_PROCESS_TREE"
+
+// tree is a process group, and on Linux whatever has strayed from it.
+type tree struct {
+	leader int
+	mark   string
+	exited atomic.Bool
+}
+
+func (t *tree) start(cmd *exec.Cmd, detached bool) error {
+	t.mark = rand.Text()[:12]
+	cmd.Env = append(cmd.Environ(), markVariable+"="+os.Getenv(markVariable)+t.mark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: detached, Setpgid: !detached}
+	adoptOrphans()
+	if err := family.start(cmd); err != nil {
+		return err
+	}
+	t.leader = cmd.Process.Pid
+	return nil
+}
+
+func (t *tree) leaderExited() {
+	t.exited.Store(true)
+	family.leaderExited(t.leader)
+}
+
+func (t *tree) terminate() { family.signal(t.leader, unix.SIGTERM) }
+
+func (t *tree) kill() {
+	if !t.exited.Load() {
+		killDescendants(t.leader) // While they can still be found through it.
+	}
+	family.signal(t.leader, unix.SIGKILL)
+}
+
+func (t *tree) empty() bool { return family.gone(t.leader) }
+
+func (t *tree) sweep() {
+	killAdopted(t.claims)
+	family.gone(t.leader)
+}
+
+// Describe says how a process ended, to follow its name in a sentence.
+func Describe(state *os.ProcessState) string {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return "was killed by " + unix.SignalName(status.Signal())
+	}
+	return fmt.Sprintf("exited with code %d", state.ExitCode())
+}

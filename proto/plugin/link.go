@@ -1,0 +1,146 @@
+package plugin
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	pluginv1 "github.com/host/host/proto/host/plugin/v1"
+)
+
+// Codes for [Link.Fail].
+const (
+	// CodeUndelivered is for a request that may or may not have run.
+	CodeUndelivered = pluginv1.CodeUndelivered
+	// CodeSessionLost is for a request that certainly did not run, because the
+	// server has forgotten the MCP session. The host reconnects and repeats it.
+	CodeSessionLost = pluginv1.CodeSessionLost
+)
+
+// maxQueuedFrames is how far the host may run ahead of a slow server.
+const maxQueuedFrames = 1024
+
+// Link is a transport's connection to the host. It is safe for concurrent use.
+type Link struct {
+	Server        string          // The server's name in the user's config.
+	Entry         json.RawMessage // Its whole entry, with variables expanded.
+	Dir           string          // Where relative paths in Entry start.
+	MaxFrameBytes int             // The largest frame that Send accepts.
+
+	// What a sandboxed server must not read, and must not change.
+	HiddenPaths, ReadOnlyPaths []string
+
+	// Log is the server's log, whose last lines explain a failure to the user.
+	// It never blocks, and drops the middle of a flood.
+	Log io.Writer
+
+	frames  chan *pluginv1.Frame
+	closing chan struct{} // Closed with frames, whether or not that is drained.
+	log     logBuffer
+	tokens  tokens
+
+	mu     sync.Mutex
+	stream pluginv1.Transport_ConnectServer // Nil once the Transport has returned.
+}
+
+// Frame is one JSON-RPC message from the host. It holds no newline.
+type Frame struct {
+	JSON []byte
+	// InputSchema is the tool's schema, on a call whose arguments may belong in HTTP headers.
+	InputSchema []byte
+}
+
+func newLink(stream pluginv1.Transport_ConnectServer, open *pluginv1.Open) *Link {
+	l := &Link{
+		Server: open.GetServer(), Entry: open.GetEntryJson(), Dir: open.GetDir(),
+		MaxFrameBytes: int(open.GetMaxFrameBytes()),
+		HiddenPaths:   open.GetHiddenPaths(), ReadOnlyPaths: open.GetReadOnlyPaths(),
+		frames: make(chan *pluginv1.Frame, maxQueuedFrames), closing: make(chan struct{}), stream: stream,
+	}
+	l.log.send, l.Log = l.send, &l.log
+	go l.receive(stream)
+	return l
+}
+
+// receive has its own goroutine so that tokens arrive while frames wait.
+func (l *Link) receive(stream pluginv1.Transport_ConnectServer) {
+	defer close(l.closing)
+	defer close(l.frames)
+	for {
+		message, err := stream.Recv()
+		if err != nil {
+			return
+		}
+		switch kind := message.GetKind().(type) {
+		case *pluginv1.ConnectRequest_Frame:
+			select {
+			case l.frames <- kind.Frame:
+			case <-stream.Context().Done():
+			}
+		case *pluginv1.ConnectRequest_Auth:
+			l.tokens.deliver(kind.Auth)
+		}
+	}
+}
+
+// Decode unmarshals the entry into v. Its error is a [BadEntry].
+func (l *Link) Decode(v any) error {
+	if err := json.Unmarshal(l.Entry, v); err != nil {
+		return BadEntry(fmt.Errorf("reading the entry: %w", err))
+	}
+	return nil
+}
+
+// Receive returns the next frame for the server, or [io.EOF] once the host
+// wants the connection closed.
+func (l *Link) Receive() (Frame, error) {
+	frame, ok := <-l.frames
+	if !ok {
+		return Frame{}, io.EOF
+	}
+	return Frame{JSON: frame.GetJson(), InputSchema: frame.GetInputSchema()}, nil
+}
+
+// Send passes a message from the server to the host, and does not keep it. The
+// host checks it, and logs what is not JSON-RPC.
+func (l *Link) Send(message []byte) error {
+	if len(message) > l.MaxFrameBytes {
+		return l.errTooLarge()
+	}
+	return l.send(&pluginv1.ConnectResponse{Kind: &pluginv1.ConnectResponse_Frame{Frame: &pluginv1.Frame{Json: message}}})
+}
+
+func (l *Link) errTooLarge() error {
+	return fmt.Errorf("the server sent a message over the limit of %d MiB", l.MaxFrameBytes>>20)
+}
+
+// Fail answers a request that could not be delivered. For any other message it
+// only logs the cause.
+func (l *Link) Fail(request []byte, code int, cause error) error {
+	id := gjson.GetBytes(request, "id")
+	if !id.Exists() || !gjson.GetBytes(request, "method").Exists() {
+		_, err := fmt.Fprintln(l.Log, cause)
+		return err
+	}
+	text := gjson.AppendJSONString(nil, cause.Error())
+	return l.Send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id.Raw, code, text))
+}
+
+func (l *Link) send(message *pluginv1.ConnectResponse) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stream == nil {
+		return io.ErrClosedPipe
+	}
+	return l.stream.Send(message)
+}
+
+func (l *Link) end() {
+	l.log.flush()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stream = nil
+}
