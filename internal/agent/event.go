@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/tool"
+)
+
+// Event is something that happened in a conversation. Events are immutable,
+// and every start has an end, also after an error or a cancellation. Their text
+// comes from outside, so a front end must make it safe to show.
+type Event interface{ event() }
+
+// Prompted is a message from the user. Only [Agent.Replay] emits it, since a
+// front end knows what it gave to [Agent.Run].
+type Prompted struct{ Input }
+
+// ReplyStarted says that a request is about to go to the model.
+type ReplyStarted struct{ Model string }
+
+// TextDelta is more of the model's answer.
+type TextDelta struct{ Text string }
+
+// ReasoningDelta is more of the model's reasoning.
+type ReasoningDelta struct{ Text string }
+
+// Retrying says that the reply starts over: its deltas so far are void.
+type Retrying struct {
+	Reason string // One line: what failed, and when the next try comes.
+}
+
+// ReplyEnded closes a [ReplyStarted]. The reply's calls follow it.
+type ReplyEnded struct {
+	Text    string    // All the text that stands; after an error, what had arrived.
+	Usage   llm.Usage // Of this reply alone.
+	Context Fill
+}
+
+// Fill says how full the model's context window is, in tokens.
+type Fill struct {
+	Used   int `json:"used"`
+	Window int `json:"window"`
+}
+
+// CallStarted announces a call, before any permission is asked for it.
+type CallStarted struct {
+	ID   string  // Unique among the calls of one reply.
+	Name string  // As the model wrote it.
+	Tool tool.ID // For a name that no tool has, just that name.
+	Args json.RawMessage
+}
+
+// CallProgress is a sign of life from a running call.
+type CallProgress struct {
+	ID string
+	tool.Progress
+}
+
+// CallEnded closes a [CallStarted]. Calls end in the order they started.
+type CallEnded struct {
+	ID       string
+	Tool     tool.ID
+	Result   tool.Result
+	Refused  bool          // By a rule, the mode or the user.
+	Duration time.Duration // Not counting the wait for permission.
+}
+
+// CompactionStarted says that older messages are being summarised.
+type CompactionStarted struct{}
+
+// CompactionEnded closes a [CompactionStarted].
+type CompactionEnded struct {
+	Summary string // Empty if it failed, which changes nothing.
+	Before  int    // Tokens in use before; 0 in a replay.
+	Context Fill
+}
+
+// Notice is one line for the user that the model does not see.
+type Notice struct{ Text string }
+
+func (Prompted) event()          {}
+func (ReplyStarted) event()      {}
+func (TextDelta) event()         {}
+func (ReasoningDelta) event()    {}
+func (Retrying) event()          {}
+func (ReplyEnded) event()        {}
+func (CallStarted) event()       {}
+func (CallProgress) event()      {}
+func (CallEnded) event()         {}
+func (CompactionStarted) event() {}
+func (CompactionEnded) event()   {}
+func (Notice) event()            {}
+
+// Input is what the user says and shows.
+type Input struct {
+	Text   string
+	Images []tool.Image
+}

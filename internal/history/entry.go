@@ -1,0 +1,73 @@
+package history
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/host/host/internal/llm"
+)
+
+// version is that of the file format. A new field does not change it.
+const version = 1
+
+// header is the first line of a file.
+type header struct {
+	Version int       `json:"version"`
+	Dir     string    `json:"dir"`
+	Created time.Time `json:"created"`
+	Title   string    `json:"title"`
+}
+
+// Entry is any later line: a message, and what is known about it.
+type Entry struct {
+	Message *llm.Message `json:"message"`
+
+	Usage      *llm.Usage  `json:"usage,omitempty"`      // For a reply, if the provider said.
+	Outcome    *Outcome    `json:"outcome,omitempty"`    // For the result of a call.
+	Compaction *Compaction `json:"compaction,omitempty"` // For a summary.
+
+	// Found names tools that the model is offered from here on.
+	Found []string `json:"found,omitempty"`
+}
+
+// Outcome is what the user saw of a call, beside what the model did.
+type Outcome struct {
+	Server  string `json:"server,omitempty"`
+	Tool    string `json:"tool"`
+	Diff    string `json:"diff,omitempty"`
+	Refused bool   `json:"refused,omitempty"`
+	Millis  int64  `json:"ms,omitempty"`
+}
+
+// Compaction marks a message that stands in for all before it, except the last
+// Keep of those that are not summaries themselves.
+type Compaction struct {
+	Keep int `json:"keep"`
+}
+
+// sound reports whether the entry keeps the promises that [llm.Message] makes.
+func (e *Entry) sound() bool {
+	m := e.Message
+	if m == nil || m.Role != llm.User && m.Role != llm.Assistant || e.Compaction != nil && e.Compaction.Keep < 0 {
+		return false
+	}
+	for _, p := range m.Parts {
+		var ok bool
+		switch p.Kind {
+		case llm.KindText, llm.KindReasoning:
+			ok = true
+		case llm.KindImage:
+			ok = p.Image != nil
+		case llm.KindCall:
+			ok = m.Role == llm.Assistant && p.Call != nil && p.Call.ID != "" && isObject(p.Call.Args)
+		case llm.KindResult:
+			ok = m.Role == llm.User && p.Result != nil
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
+func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }

@@ -1,0 +1,113 @@
+// Package history keeps conversations on disk, one append-only file of JSON
+// lines each. An entry is with the operating system when Append returns, so
+// killing the process loses none. A lock keeps each file to one writer.
+package history
+
+import (
+	"bufio"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	extension = ".jsonl"
+	maxHeader = 64 << 10
+	maxTitle  = 100
+)
+
+// Store holds every conversation, in one folder for each working folder.
+type Store struct {
+	Dir     string
+	WorkDir string // New conversations belong to it, and List shows those that do.
+}
+
+// Summary describes a saved conversation.
+type Summary struct {
+	ID      string
+	Title   string // The start of the first prompt, on one line.
+	Updated time.Time
+}
+
+func (s Store) folder() string {
+	sum := sha256.Sum256([]byte(s.WorkDir))
+	return filepath.Join(s.Dir, hex.EncodeToString(sum[:8]))
+}
+
+// New returns an empty conversation, which has no file until its first entry.
+func (s Store) New() *Log {
+	id := strings.ToLower(rand.Text()[:10])
+	return &Log{path: filepath.Join(s.folder(), id+extension), workDir: s.WorkDir}
+}
+
+// List returns the working folder's conversations, latest first.
+func (s Store) List() ([]Summary, error) {
+	files, err := os.ReadDir(s.folder())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("listing conversations: %w", err)
+	}
+	var list []Summary
+	for _, file := range files {
+		id, ok := strings.CutSuffix(file.Name(), extension)
+		info, err := file.Info()
+		if !ok || err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if title, err := readTitle(filepath.Join(s.folder(), file.Name())); err == nil {
+			list = append(list, Summary{ID: id, Title: title, Updated: info.ModTime()})
+		}
+	}
+	slices.SortFunc(list, func(a, b Summary) int { return b.Updated.Compare(a.Updated) })
+	return list, nil
+}
+
+func readTitle(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	line, err := bufio.NewReader(io.LimitReader(f, maxHeader)).ReadBytes('\n')
+	if err != nil {
+		return "", err
+	}
+	h, err := parseHeader(line)
+	return h.Title, err
+}
+
+// ErrNotFound matches the error for a conversation that does not exist.
+var ErrNotFound = errors.New("no conversation")
+
+// Find returns the file of the conversation with this ID, whichever folder it
+// began in. The empty ID means the working folder's latest.
+func (s Store) Find(id string) (path string, err error) {
+	if id == "" {
+		list, err := s.List()
+		if err != nil {
+			return "", err
+		}
+		if len(list) == 0 {
+			return "", fmt.Errorf("%w to continue in %s; start one without --continue", ErrNotFound, s.WorkDir)
+		}
+		return filepath.Join(s.folder(), list[0].ID+extension), nil
+	}
+	if name := strings.ToLower(id) + extension; name == filepath.Base(name) {
+		folders, _ := os.ReadDir(s.Dir) // Without them there is nothing to find.
+		for _, folder := range folders {
+			path := filepath.Join(s.Dir, folder.Name(), name)
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%w has the ID %q; /resume lists them, and --continue takes the latest", ErrNotFound, id)
+}
