@@ -1,0 +1,134 @@
+// Package atomicfile saves files so that a reader, or the next run after a
+// crash, sees the old content or the new and never a mix. A symlink stays a
+// symlink: its target is what gets replaced.
+package atomicfile
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	private = 0o600
+
+	// An update holds its lock for one small write, so a longer wait means
+	// that the holder is stuck.
+	updateWait = 30 * time.Second
+
+	maxLinks = 40
+)
+
+// Write replaces the content of path, making missing folders with mode 0700.
+// An existing file keeps its mode, unless perm is 0600, which is enforced.
+func Write(path string, data []byte, perm fs.FileMode) error {
+	if err := write(path, data, perm); err != nil {
+		return fmt.Errorf("save %s: %w", path, err)
+	}
+	return nil
+}
+
+func write(path string, data []byte, perm fs.FileMode) error {
+	path, err := prepare(path)
+	if err != nil {
+		return err
+	}
+	temp, err := os.OpenFile(beside(path, rand.Text()[:8]+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	if old, statErr := os.Stat(path); statErr == nil && perm != private {
+		err = temp.Chmod(old.Mode().Perm())
+	}
+	if err == nil {
+		_, err = temp.Write(data)
+	}
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
+}
+
+// Update passes the content of path, nil if there is none, through change and
+// saves the result as Write does, all under the path's lock. Nothing is written
+// if change fails or changes nothing.
+func Update(path string, perm fs.FileMode, change func(old []byte) ([]byte, error)) error {
+	ctx, cancel := context.WithTimeout(context.Background(), updateWait)
+	defer cancel()
+	unlock, err := Lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	data, err := change(bytes.Clone(old))
+	if err != nil || bytes.Equal(data, old) {
+		return err
+	}
+	return Write(path, data, perm)
+}
+
+// Resolve returns the absolute path, free of symlinks, that a write to path
+// would reach. The file and its folders need not exist.
+func Resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	links := maxLinks
+	return resolve(path, &links)
+}
+
+func resolve(path string, links *int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return resolved, err
+	}
+	dir, err := resolve(filepath.Dir(path), links)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, filepath.Base(path))
+	target, _ := os.Readlink(path)
+	if target == "" { // Missing, and not a dangling link.
+		return path, nil
+	}
+	if *links--; *links < 0 {
+		return "", fmt.Errorf("%s: too many links", path)
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(dir, target)
+	}
+	return resolve(target, links)
+}
+
+// prepare resolves path and makes its folder. It refuses a device or a pipe,
+// which a rename would destroy and a read could wait on forever.
+func prepare(path string) (string, error) {
+	path, err := Resolve(path)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
+	return path, os.MkdirAll(filepath.Dir(path), 0o700)
+}
+
+// beside names a hidden file next to path.
+func beside(path, suffix string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+suffix)
+}

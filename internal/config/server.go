@@ -1,0 +1,97 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// The built-in transports. Any other name is a plugin's.
+const (
+	Stdio = "stdio"
+	HTTP  = "http"
+	SSE   = "sse"
+)
+
+const (
+	defaultStartupTimeout = 30 * time.Second
+	defaultToolTimeout    = 2 * time.Minute
+)
+
+// Server is a named entry and where it stands.
+type Server struct {
+	Name   string
+	Source string // The file that declares it.
+	Prefix string // Of its tools' names: "mcp__NAME__" or "NAME_".
+	Entry  Entry  // With its variables unexpanded.
+	Err    error  // Why the entry cannot be used. A bad entry fails alone.
+
+	Untrusted  bool
+	DisabledIn string // The file that disables it, or empty.
+}
+
+// Key changes when the meaning of the entry does, and not with its layout,
+// comments or spelling. It is safe in a file name.
+func (s Server) Key() string {
+	return hash(fmt.Appendf(s.Entry.JSON(), " %t", s.Err == nil))
+}
+
+// AdHoc returns a server for a URL that the user typed.
+func AdHoc(rawURL string) Server {
+	s := Server{Name: "url", Source: "command line", Entry: newEntry()}
+	if u, err := url.Parse(rawURL); err == nil && u.Host != "" {
+		s.Name = u.Host
+	}
+	s.Prefix = "mcp__" + s.Name + "__"
+	s.Entry.URL = rawURL
+	s.Err = s.Entry.settle()
+	return s
+}
+
+// FileName turns a server's name into a file name that no other server has,
+// also on a file system that ignores letter case. Plain names stay as they are.
+func FileName(serverName string) string {
+	const maxPlain = 100
+	safe := strings.Map(func(r rune) rune {
+		if isWordRune(r) || r == '-' {
+			return r
+		}
+		return '_'
+	}, strings.ToLower(serverName))
+	if safe == serverName && safe != "" && len(safe) <= maxPlain && !isWindowsDevice(safe) {
+		return safe
+	}
+	return safe[:min(len(safe), maxPlain)] + "+" + hash([]byte(serverName))
+}
+
+func isWindowsDevice(name string) bool {
+	switch strings.TrimRight(name, "0123456789") {
+	case "con", "prn", "aux", "nul", "com", "lpt":
+		return true
+	}
+	return false
+}
+
+func isWordRune(r rune) bool {
+	return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+func hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// marshal encodes a value that cannot fail to encode, leaving <, > and & readable.
+func marshal(v any) json.RawMessage {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(err)
+	}
+	return json.RawMessage(strings.TrimSuffix(out.String(), "\n"))
+}
