@@ -15,13 +15,12 @@ import (
 	"time"
 )
 
+// LockWait is how long Update waits for a lock. One is held for a small write,
+// so a longer wait means that the holder is stuck.
+const LockWait = 30 * time.Second
+
 const (
-	private = 0o600
-
-	// An update holds its lock for one small write, so a longer wait means
-	// that the holder is stuck.
-	updateWait = 30 * time.Second
-
+	private  = 0o600
 	maxLinks = 40
 )
 
@@ -62,7 +61,7 @@ func write(path string, data []byte, perm fs.FileMode) error {
 // saves the result as Write does, all under the path's lock. Nothing is written
 // if change fails or changes nothing.
 func Update(path string, perm fs.FileMode, change func(old []byte) ([]byte, error)) error {
-	ctx, cancel := context.WithTimeout(context.Background(), updateWait)
+	ctx, cancel := context.WithTimeout(context.Background(), LockWait)
 	defer cancel()
 	unlock, err := Lock(ctx, path)
 	if err != nil {

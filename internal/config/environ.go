@@ -1,0 +1,55 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// WithoutSecrets splits an environment into what a child may inherit and the
+// sorted names of what it may not: variables named like a secret, and URLs that
+// hold a password.
+func WithoutSecrets(environ []string) (kept, withheldNames []string) {
+	kept = make([]string, 0, len(environ)) // A nil exec.Cmd.Env would inherit everything.
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		if isSecretName(name) || urlPassword(value) != "" {
+			withheldNames = append(withheldNames, name)
+		} else {
+			kept = append(kept, pair)
+		}
+	}
+	slices.Sort(withheldNames)
+	return kept, withheldNames
+}
+
+// WithoutModelKeys returns an environment without the keys of any model
+// provider and without the token of --serve-mcp.
+func (c *Config) WithoutModelKeys(environ []string) []string {
+	names := []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY",
+		"OPENROUTER_API_KEY", "OLLAMA_API_KEY", "HOST_MCP_TOKEN",
+	}
+	for _, p := range c.Providers {
+		if p.APIKeyEnv != "" {
+			names = append(names, p.APIKeyEnv)
+		}
+		names = append(names, variablesIn(p.APIKey)...)
+		for header, value := range p.Headers {
+			if isCredentialName(header) {
+				names = append(names, variablesIn(value)...)
+			}
+		}
+	}
+	return slices.DeleteFunc(append([]string{}, environ...), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(names, func(key string) bool { return strings.EqualFold(key, name) })
+	})
+}
+
+func isSecretName(name string) bool {
+	return containsAny(strings.ToUpper(name), "KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL")
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/host/host/internal/config/jsonc"
+)
+
+// Expanded is an entry that is ready to use: its variables are replaced, its
+// command is one program, and its Cwd, CAFile and writable paths are absolute.
+type Expanded struct {
+	Entry
+	JSON    json.RawMessage // The whole entry, as a transport gets it.
+	Secrets []string        // What to redact from output, longest first.
+}
+
+// Expand prepares a server's entry for one connection. It fails for an entry
+// that is bad or untrusted, and names the variables that are not set.
+func (c *Config) Expand(s Server) (Expanded, error) {
+	if s.Untrusted {
+		return Expanded{}, ErrUntrusted
+	}
+	if s.Err != nil {
+		return Expanded{}, s.Err
+	}
+	x := expansion{config: c}
+	e := s.Entry.mapStrings(x.text)
+	if err := x.err(); err != nil {
+		return Expanded{}, err
+	}
+	e.Cwd, e.CAFile = c.absolute(e.Cwd), c.absolute(e.CAFile)
+	if e.Sandbox != nil {
+		for i, path := range e.Sandbox.Writable {
+			e.Sandbox.Writable[i] = c.absolute(path)
+		}
+	}
+	var err error
+	switch {
+	case e.remote():
+		err = checkURL(e.URL)
+	case e.Transport == Stdio:
+		err = c.resolveCommand(&e, s.Entry.Command, x.text)
+	}
+	if err == nil && e.EnvFile != "" {
+		err = loadEnvFile(c.absolute(e.EnvFile), &e.Env)
+	}
+	if err != nil {
+		return Expanded{}, err
+	}
+	return Expanded{Entry: e, JSON: e.JSON(), Secrets: secrets(s.Entry, e, x.values)}, nil
+}
+
+// tilde replaces a leading ~ with the home folder.
+func (c *Config) tilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return c.Home + rest
+	}
+	return path
+}
+
+func (c *Config) absolute(path string) string {
+	if path = c.tilde(path); path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.base(), path)
+}
+
+// loadEnvFile adds the NAME=value lines of a file to env, which wins over them.
+func loadEnvFile(path string, env *map[string]string) error {
+	data, err := readRegular(path)
+	if err == nil {
+		data, err = jsonc.Text(data)
+	}
+	if err != nil {
+		return fmt.Errorf(`"envFile": %w`, fileError(path, err))
+	}
+	loaded := map[string]string{}
+	for i, line := range strings.Split(string(data), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		if value = strings.TrimSpace(value); strings.IndexAny(value, `"'`) == 0 {
+			value, _, ok = strings.Cut(value[1:], value[:1])
+		} else {
+			value, _, _ = strings.Cut(value, " #")
+			value = strings.TrimSpace(value)
+		}
+		if !ok {
+			return &Error{path, i + 1, 1, errors.New("expected NAME=value, on one line")}
+		}
+		loaded[strings.TrimSpace(name)] = value
+	}
+	maps.Copy(loaded, *env)
+	*env = loaded
+	return nil
+}

@@ -1,0 +1,181 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/host/host/internal/config/jsonc"
+)
+
+// A role is what a file may hold. Restrictions, which are deny rules and the
+// disabled list, apply from any file.
+type role uint8
+
+const (
+	holdsServers role = 1 << iota
+	holdsPermissions
+	holdsProviders
+	shortToolNames // NAME_tool, not mcp__NAME__tool.
+	versioned
+)
+
+// contents is what one file says.
+type contents struct {
+	File
+	role role
+	data []byte
+
+	servers  []Server
+	disabled []string
+
+	mode                   string
+	allow, deny, pathScope []string
+
+	providers                     map[string]Provider
+	defaultProvider, defaultModel string
+}
+
+// decode fills c from the bytes of its file.
+func (c *contents) decode(data []byte) error {
+	doc, err := parse(c.Path, data)
+	if err != nil {
+		return err
+	}
+	d := decoder{file: c.Path}
+	for f := range d.fields(field{Value: doc.Root()}) {
+		switch key := f.key(); {
+		case isServersKey(key) && c.role&holdsServers != 0:
+			c.decodeServers(&d, f)
+		case key == "disabledmcpservers":
+			c.disabled = append(c.disabled, d.list(f)...)
+		case key == "permissions":
+			c.decodePermissions(&d, f)
+		case key == "pathscope" && c.role&holdsPermissions != 0:
+			c.decodePathScope(&d, f)
+		case key == "providers" && c.role&holdsProviders != 0:
+			for provider := range d.fields(f) {
+				put(&c.providers, provider.name, d.provider(provider))
+			}
+		case key == "defaultprovider" && c.role&holdsProviders != 0:
+			c.defaultProvider = d.text(f)
+		case key == "defaultmodel" && c.role&holdsProviders != 0:
+			c.defaultModel = d.text(f)
+		case key == "version" && c.role&versioned != 0:
+			if d.count(f, math.MaxInt32) != 1 {
+				d.fail(f, errors.New(`this host reads only "version": 1; upgrade host`))
+			}
+		default:
+			if _, nested := f.Get("deny"); nested || key == "deny" {
+				d.fail(f, fmt.Errorf(`the rules under %q would not apply; move them to "permissions": {"deny": [...]}`, f.name))
+			}
+			d.ignore(f)
+		}
+	}
+	if d.err != nil {
+		return d.err
+	}
+	c.data, c.Ignored = data, d.ignored
+	return nil
+}
+
+func isServersKey(key string) bool { return key == "mcpservers" || key == "servers" }
+
+func (c *contents) decodeServers(d *decoder, object field) {
+	for f := range d.fields(object) {
+		if f.Kind() == jsonc.String && (strings.HasPrefix(f.name, "//") || strings.HasSuffix(f.key(), "comment")) {
+			continue
+		}
+		own := decoder{file: d.file} // A bad entry fails alone.
+		s := Server{Name: f.name, Source: c.Path, Prefix: "mcp__" + f.name + "__", Entry: own.entry(f)}
+		if c.role&shortToolNames != 0 {
+			s.Prefix = f.name + "_"
+		}
+		if err := checkName(f.name); err != nil {
+			own.fail(f, err)
+		}
+		if own.err != nil {
+			s.Err = own.err
+		}
+		c.servers = append(c.servers, s)
+		d.ignored = append(d.ignored, own.ignored...)
+	}
+}
+
+// checkName refuses the empty name, which stands for the built-in tools, and
+// names that cannot be shown or typed.
+func checkName(name string) error {
+	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		return fmt.Errorf("%q cannot name a server; use visible characters", name)
+	}
+	return nil
+}
+
+func (c *contents) decodePermissions(d *decoder, object field) {
+	loosens := c.role&holdsPermissions != 0
+	for f := range d.fields(object) {
+		switch key := f.key(); {
+		case key == "deny":
+			c.deny = append(c.deny, d.list(f)...)
+		case key == "allow" && loosens:
+			c.allow = append(c.allow, d.list(f)...)
+		case key == "mode" && loosens:
+			c.mode = d.text(f)
+		case key != "allow" && holdsRule(f.Value): // Perhaps "deny", misspelt.
+			d.fail(f, fmt.Errorf(`the rules under %q would not apply; use "allow" or "deny"`, f.path()))
+		default:
+			d.ignore(f)
+		}
+	}
+}
+
+func holdsRule(v jsonc.Value) bool {
+	for _, member := range v.Members() {
+		if holdsRule(member) {
+			return true
+		}
+	}
+	kind, _, found := strings.Cut(strings.ToLower(v.Text()), ":")
+	return found && slices.Contains([]string{"bash", "mcp", "read", "write"}, kind) ||
+		slices.ContainsFunc(slices.Collect(v.Elements()), holdsRule)
+}
+
+func (c *contents) decodePathScope(d *decoder, object field) {
+	for f := range d.fields(object) {
+		switch f.key() {
+		case "allow":
+			c.pathScope = append(c.pathScope, d.list(f)...)
+		case "deny":
+			d.fail(f, fmt.Errorf(`%q would not apply; add read: and write: rules to "permissions": {"deny": [...]}`, f.path()))
+		default:
+			d.ignore(f)
+		}
+	}
+}
+
+func (d *decoder) provider(object field) (p Provider) {
+	for f := range d.fields(object) {
+		switch f.key() {
+		case "baseurl":
+			p.BaseURL = d.text(f)
+		case "apikeyenv":
+			p.APIKeyEnv = d.text(f)
+		case "apikey":
+			p.APIKey = d.text(f)
+		case "wire":
+			p.Wire = d.text(f)
+		case "defaultmodel":
+			p.DefaultModel = d.text(f)
+		case "headers":
+			d.table(f, &p.Headers)
+		case "contextwindow":
+			p.ContextWindow = d.count(f, math.MaxInt32)
+		default:
+			d.ignore(f)
+		}
+	}
+	return p
+}

@@ -1,0 +1,130 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+)
+
+// Load reads and merges every file. One that cannot be read is an [*Error].
+func Load(opts Options) (*Config, error) {
+	c, err := Locate(opts.WorkDir)
+	if err != nil {
+		return nil, err
+	}
+	files, err := readExisting(append([]*contents{c.userContents()}, projectContents(c.Root)...))
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range opts.MCPConfigs {
+		f, err := c.readFlagFile(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, f)
+	}
+
+	c.digest, c.trustedRun = digest(files), opts.Trust
+	if !opts.Trust && !c.trusts(c.digest) {
+		c.Trust = Trust{Needed: true, Summary: summarize(files, c.Root)}
+	}
+	c.mergeServers(files)
+	for _, f := range files {
+		c.merge(f)
+	}
+	c.addRules("--allow", opts.Allow, false)
+	c.addRules("--deny", opts.Deny, true)
+	if opts.Mode != "" {
+		c.Mode, c.ModeSource = opts.Mode, "--permission-mode"
+	}
+	return c, nil
+}
+
+// readExisting reads the candidates and returns those that exist.
+func readExisting(candidates []*contents) ([]*contents, error) {
+	var files []*contents
+	for _, f := range candidates {
+		data, err := readRegular(f.Path)
+		if isMissing(err) {
+			continue
+		} else if err != nil {
+			return nil, fileError(f.Path, err)
+		}
+		if err := f.decode(data); err != nil {
+			return nil, err
+		}
+		files = append(files, f)
+	}
+	return files, nil
+}
+
+func (c *Config) readFlagFile(path string) (*contents, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.WorkDir, path)
+	}
+	data, err := readNamed(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	f := &contents{File: File{Path: path}, role: holdsServers}
+	return f, f.decode(data)
+}
+
+// mergeServers lets a later entry replace an earlier one, except that an
+// untrusted entry never takes the place of a trusted one.
+func (c *Config) mergeServers(files []*contents) {
+	byName := map[string]*Server{}
+	disabledIn := map[string]string{}
+	for _, f := range files {
+		for i := range f.servers {
+			s := &f.servers[i]
+			s.Untrusted = f.Project && c.Trust.Needed
+			if old := byName[s.Name]; old == nil || old.Untrusted || !s.Untrusted {
+				byName[s.Name] = s
+			}
+		}
+		for _, name := range f.disabled {
+			disabledIn[name] = f.Path
+		}
+	}
+	for _, f := range files {
+		for i := range f.servers {
+			if s := &f.servers[i]; byName[s.Name] != s {
+				f.Overridden = append(f.Overridden, s.Name)
+			}
+		}
+	}
+	c.Servers = make([]Server, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		s := byName[name]
+		s.DisabledIn = disabledIn[name]
+		// Of two files, name the one that enabling cannot change.
+		if s.Entry.Disabled && (s.DisabledIn == "" || s.DisabledIn == c.UserFile()) {
+			s.DisabledIn = s.Source
+		}
+		c.Servers = append(c.Servers, *s)
+	}
+}
+
+// merge takes all but the servers from a file.
+func (c *Config) merge(f *contents) {
+	c.Files = append(c.Files, f.File)
+	c.addRules(f.Path, f.deny, true)
+	if f.Project && c.Trust.Needed {
+		return
+	}
+	c.addRules(f.Path, f.allow, false)
+	c.PathScope = append(c.PathScope, f.pathScope...)
+	if f.mode != "" {
+		c.Mode, c.ModeSource = f.mode, f.Path
+	}
+	if f.role&holdsProviders != 0 {
+		c.Providers, c.DefaultProvider, c.DefaultModel = f.providers, f.defaultProvider, f.defaultModel
+	}
+}
+
+func (c *Config) addRules(file string, rules []string, deny bool) {
+	for _, text := range rules {
+		c.Rules = append(c.Rules, Rule{Text: text, File: file, Deny: deny})
+	}
+}

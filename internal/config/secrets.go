@@ -1,0 +1,189 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Redacting a short or common value would make a log unreadable, so the surer
+// we are that a value is secret, the shorter it may be.
+const (
+	minSureSecret   = 3
+	minLikelySecret = 8
+)
+
+const masked = "***"
+
+// isCredentialName is wider than isSecretName, since hiding too much costs less
+// than withholding too much.
+func isCredentialName(name string) bool {
+	name = strings.ToUpper(name)
+	return isSecretName(name) || containsAny(name, "AUTH", "COOKIE", "BEARER", "SIGNATURE") ||
+		strings.HasSuffix(name, "_PAT") || strings.HasSuffix(name, "PASS")
+}
+
+// A secretSet collects the values to redact.
+type secretSet map[string]bool
+
+// secrets lists what must not be shown of an entry, given as written and as
+// expanded with the variables in values.
+func secrets(written, e Entry, values map[string]string) []string {
+	set := secretSet{}
+	for name, value := range values {
+		if name != "USER" && name != "LOGNAME" && name != "USERNAME" {
+			set.named(name, value)
+			set.likely(value)
+		}
+	}
+	for name, value := range e.Headers {
+		if lower := strings.ToLower(name); lower == "accept" || lower == "content-type" {
+			continue
+		}
+		set.named(name, value)
+		set.likely(value)
+		for _, variable := range variablesIn(braced(written.Headers[name])) {
+			set.sure(values[variable])
+		}
+	}
+	for name, value := range e.Env {
+		set.named(name, value)
+		if _, inEntry := written.Env[name]; !inEntry { // From envFile.
+			set.likely(value)
+		}
+	}
+	previous := ""
+	for _, arg := range e.Args {
+		set.named(argumentValue(previous, arg))
+		previous = arg
+	}
+	if e.OAuth != nil {
+		set.sure(e.OAuth.ClientSecret)
+	}
+	set.url(e.URL)
+	mapJSON("", e.Extra, func(key, value string) string {
+		set.named(key, value)
+		return value
+	})
+	return slices.SortedFunc(maps.Keys(set), func(a, b string) int {
+		return cmp.Or(len(b)-len(a), strings.Compare(a, b))
+	})
+}
+
+func (set secretSet) sure(value string) {
+	switch strings.ToLower(value) {
+	case "true", "false", "yes", "off", "none", "null":
+	default:
+		if len(value) >= minSureSecret {
+			set[value] = true
+		}
+	}
+}
+
+// likely passes over what people need to read in an error: paths, and URLs
+// apart from their secret parts.
+func (set secretSet) likely(value string) {
+	if len(value) >= minLikelySecret && !isPlace(value) && !strings.Contains(value, "://") {
+		set[value] = true
+	}
+}
+
+// isPlace tells a path from a base64 key that happens to start with a slash.
+func isPlace(value string) bool {
+	if !filepath.IsAbs(value) {
+		return false
+	}
+	top, _, _ := strings.Cut(filepath.ToSlash(value)[1:], "/")
+	_, err := os.Lstat(value[:1+len(top)])
+	return err == nil
+}
+
+// named takes a value by its name: a variable's, a header's or an option's.
+func (set secretSet) named(name, value string) {
+	set.url(value)
+	if !isCredentialName(name) || isPlace(value) {
+		return
+	}
+	set.sure(value)
+	if _, token, ok := strings.Cut(value, " "); ok { // As in "Bearer token".
+		set.sure(token)
+	}
+}
+
+func (set secretSet) url(text string) {
+	if !strings.Contains(text, "://") {
+		return
+	}
+	eachURLSecret(text, func(value string, sure bool) string {
+		decoded, _ := url.QueryUnescape(value)
+		for _, form := range []string{value, decoded, url.QueryEscape(decoded)} {
+			if sure {
+				set.sure(form)
+			} else {
+				set.likely(form)
+			}
+		}
+		return value
+	})
+}
+
+// eachURLSecret passes the password and the query values of a URL through f.
+// It cuts text rather than parsing it, because an unexpanded URL is not valid
+// and an invalid one still holds its secrets.
+func eachURLSecret(text string, f func(value string, sure bool) string) string {
+	text, query, hasQuery := strings.Cut(text, "?")
+	if before, userinfo, after := cutUserinfo(text); userinfo != "" {
+		if name, password, ok := strings.Cut(userinfo, ":"); ok && !strings.HasSuffix(name, "{env") {
+			text = before + name + ":" + f(password, true) + after
+		} else {
+			text = before + f(userinfo, false) + after
+		}
+	}
+	if !hasQuery {
+		return text
+	}
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			pairs[i] = name + "=" + f(value, isCredentialName(name))
+		}
+	}
+	return text + "?" + strings.Join(pairs, "&")
+}
+
+func cutUserinfo(text string) (before, userinfo, after string) {
+	_, rest, _ := strings.Cut(text, "://")
+	authority := rest
+	if end := strings.IndexAny(rest, "/?# "); end >= 0 {
+		authority = rest[:end]
+	}
+	end := max(strings.LastIndexByte(authority, '@'), 0)
+	return text[:len(text)-len(rest)], rest[:end], rest[end:]
+}
+
+// urlPassword returns the password of the first URL in text that has one.
+func urlPassword(text string) string {
+	for {
+		before, userinfo, after := cutUserinfo(text)
+		if _, password, _ := strings.Cut(userinfo, ":"); password != "" || before == text {
+			return password
+		}
+		text = after
+	}
+}
+
+// argumentValue finds a name and its value in "--name value", "name=value" or
+// "Name: value".
+func argumentValue(previous, arg string) (name, value string) {
+	if i := strings.IndexAny(arg, "=:"); i > 0 && isCredentialName(arg[:i]) && isToken(arg[:i]) {
+		return arg[:i], strings.TrimLeft(arg[i+1:], " ")
+	}
+	if strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !strings.HasPrefix(arg, "-") {
+		return previous, arg
+	}
+	return "", arg
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// summarize shows everything that trusting the project would switch on. Nothing
+// is shortened, and all of the project's text is quoted where it needs to be.
+func summarize(files []*contents, root string) string {
+	var out strings.Builder
+	for _, f := range files {
+		if !f.needsTrust() {
+			continue
+		}
+		name, _ := filepath.Rel(root, f.Path)
+		fmt.Fprintln(&out, filepath.ToSlash(name))
+		for _, s := range f.servers {
+			fmt.Fprintf(&out, "  server %s\n", quote(s.Name))
+			describe(s, func(label, text string) {
+				if text != "" {
+					fmt.Fprintf(&out, "    %-9s %s\n", label, text)
+				}
+			})
+		}
+		if f.mode != "" {
+			fmt.Fprintf(&out, "  sets the permission mode to %s\n", quote(f.mode))
+		}
+		for _, rule := range f.allow {
+			fmt.Fprintf(&out, "  allows %s\n", quote(rule))
+		}
+		for _, path := range f.pathScope {
+			fmt.Fprintf(&out, "  opens the path %s\n", quote(path))
+		}
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func describe(s Server, row func(label, text string)) {
+	e := s.Entry
+	if s.Err != nil {
+		row("invalid", "it will not start")
+		return
+	}
+	if !e.BuiltIn() {
+		row("plugin", "host-transport-"+e.Transport)
+		for _, key := range slices.Sorted(maps.Keys(e.Extra)) {
+			row("option", quote(key)+"="+quote(maskValue(key, string(marshal(e.Extra[key])))))
+		}
+	}
+	row("runs", e.commandLine())
+	row("in", quoteAll(e.Cwd))
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		row("sets", quote(name)+"="+quote(maskValue(name, e.Env[name])))
+	}
+	row("loads", quoteAll(e.EnvFile))
+	row("contacts", quoteAll(maskURL(e.URL)))
+	row("headers", quoteAll(slices.Sorted(maps.Keys(e.Headers))...))
+	row("CA file", quoteAll(e.CAFile))
+	if e.OAuth != nil {
+		row("client", quoteAll(e.OAuth.ClientID, maskURL(e.OAuth.ClientMetadataURL)))
+		row("scopes", quoteAll(e.OAuth.Scopes...))
+	}
+	if e.Sandbox != nil {
+		row("sandbox", fmt.Sprintf("network %t, writable [%s]", e.Sandbox.Network, quoteAll(e.Sandbox.Writable...)))
+	}
+	row("reads", quoteAll(e.Variables()...))
+}
+
+// Target says what the entry runs or contacts, on one line that is safe for a
+// terminal and has no secret. Call it on an unexpanded entry.
+func (e Entry) Target() string {
+	if e.Transport == Stdio || e.URL == "" {
+		return e.commandLine()
+	}
+	return quote(maskURL(e.URL))
+}
+
+func (e Entry) commandLine() string {
+	if e.Command == "" {
+		return ""
+	}
+	words := []string{e.Command}
+	if split, err := splitWords(e.Command); err == nil {
+		words = split
+	}
+	words = append(words, e.Args...)
+	shown := make([]string, len(words))
+	previous := ""
+	for i, word := range words {
+		shown[i] = quote(maskArgument(previous, word))
+		previous = word
+	}
+	return strings.Join(shown, " ")
+}
+
+// quote leaves a plain word alone. Anything else is quoted, with control and
+// direction characters escaped, so that it cannot pass for other text.
+func quote(s string) string {
+	if s == "" || strings.ContainsFunc(s, func(r rune) bool { return r == ' ' || r == '"' || !unicode.IsPrint(r) }) {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+// quoteAll joins the words that are not empty.
+func quoteAll(words ...string) string {
+	var quoted []string
+	for _, word := range words {
+		if word != "" {
+			quoted = append(quoted, quote(word))
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/host/host/internal/atomicfile"
+)
+
+// Reasons why something cannot be saved in the project.
+var (
+	ErrUntrusted = errors.New("this project is not trusted; run `host trust`")
+	ErrNoProject = errors.New("there is no project here; start host in a project's folder")
+)
+
+const trustVersion = 1
+
+// A trustRecord says which content of one project the user approved.
+type trustRecord struct {
+	Version int    `json:"version"`
+	Root    string `json:"root"`
+	Digest  string `json:"digest"`
+}
+
+// digest identifies all that a project's files could start, contact or loosen,
+// and is empty if that is nothing. Restrictions, comments and order are not
+// part of it.
+func digest(files []*contents) string {
+	type grants struct {
+		File             string
+		Servers          map[string]string
+		Mode             string
+		Allow, PathScope []string
+	}
+	var all []grants
+	for _, f := range files {
+		if !f.needsTrust() {
+			continue
+		}
+		g := grants{File: filepath.Base(f.Path), Mode: f.mode, Allow: sorted(f.allow), PathScope: sorted(f.pathScope)}
+		for _, s := range f.servers {
+			put(&g.Servers, s.Name, s.Key())
+		}
+		all = append(all, g)
+	}
+	if all == nil {
+		return ""
+	}
+	return hash(marshal(all))
+}
+
+func sorted(list []string) []string { return slices.Sorted(slices.Values(list)) }
+
+func (c *contents) needsTrust() bool {
+	return c.Project && (c.mode != "" || len(c.servers)+len(c.allow)+len(c.pathScope) > 0)
+}
+
+func (c *Config) trustFile() string {
+	return filepath.Join(c.Dir, "trust", hash([]byte(c.Root))+".json")
+}
+
+// trusts reports whether content with that digest may apply. A record that
+// cannot be read grants nothing.
+func (c *Config) trusts(digest string) bool {
+	if digest == "" {
+		return true
+	}
+	data, err := os.ReadFile(c.trustFile())
+	var record trustRecord
+	return err == nil && json.Unmarshal(data, &record) == nil && record == trustRecord{trustVersion, c.Root, digest}
+}
+
+// SaveTrust trusts exactly the content that c loaded, which is what its Summary
+// showed, whatever the files hold by now.
+func (c *Config) SaveTrust() error {
+	if c.Root == "" {
+		return ErrNoProject
+	}
+	return c.saveTrust(c.digest)
+}
+
+func (c *Config) saveTrust(digest string) error {
+	return atomicfile.Write(c.trustFile(), append(marshal(trustRecord{trustVersion, c.Root, digest}), '\n'), 0o600)
+}
+
+// RevokeTrust forgets the user's approval of the project, if there is one.
+func (c *Config) RevokeTrust() error {
+	if c.Root == "" {
+		return ErrNoProject
+	}
+	if err := os.Remove(c.trustFile()); err != nil && !isMissing(err) {
+		return fmt.Errorf("revoke trust: %w", err)
+	}
+	return nil
+}
