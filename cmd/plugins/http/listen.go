@@ -1,0 +1,102 @@
+package http
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/host/host/cmd/plugins/internal/remote"
+)
+
+const (
+	// listenPatience is how long a call waits for the GET stream. Some servers send
+	// its headers only with its first event.
+	listenPatience = 500 * time.Millisecond
+
+	defaultPause = time.Second
+	minPause     = 50 * time.Millisecond
+	maxPause     = 30 * time.Second
+)
+
+var errNoStream = errors.New("the server answered with no event stream")
+
+// listen keeps the GET stream of a legacy session open. It returns nil if the
+// server offers none, and an error if the connection is over.
+func (c *connection) listen(ctx context.Context) error {
+	opened := sync.OnceFunc(func() { close(c.listening) })
+	defer time.AfterFunc(listenPatience, opened).Stop()
+	s := c.session.Load()
+	stream := remote.Stream{MaxBytes: c.link.MaxFrameBytes}
+	for failures, worked := 0, false; ; failures++ {
+		began := time.Now()
+		body, err := c.openStream(ctx, s, &stream)
+		opened()
+		if err == nil {
+			worked = true
+			err = stream.Read(body, func(kind string, data []byte) error {
+				if kind != "message" {
+					return nil
+				}
+				failures = 0
+				return c.link.Send(data)
+			})
+			_ = body.Close()
+		}
+		if time.Since(began) > maxPause {
+			failures = 0
+		}
+		status := remote.Status(err)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case remote.IsFatal(err) || worked && disowns(s, err):
+			return err
+		case errors.Is(err, remote.ErrTooLarge) || status == http.StatusBadRequest && stream.LastID != "":
+			stream.LastID = "" // Resuming from here would fail the same way.
+		case status == http.StatusConflict || status == http.StatusTooManyRequests || worked && status >= http.StatusInternalServerError:
+		case status != 0 || errors.Is(err, errNoStream):
+			// The stream is optional. If the session is gone, the next request finds
+			// that out and can be repeated, which ending the connection would prevent.
+			return nil
+		}
+		if err != nil {
+			fmt.Fprintln(c.link.Log, "the event stream failed, and will be reopened:", err)
+		}
+		if pause(ctx, &stream, failures) != nil {
+			return nil
+		}
+	}
+}
+
+// openStream asks for the events after the last that stream has seen.
+func (c *connection) openStream(ctx context.Context, s *session, stream *remote.Stream) (io.ReadCloser, error) {
+	header := s.header("text/event-stream")
+	if stream.LastID != "" {
+		header.Set("Last-Event-ID", stream.LastID)
+	}
+	resp, err := c.server.Do(ctx, http.MethodGet, c.server.URL, header, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !remote.IsStream(resp) {
+		remote.Discard(resp)
+		return nil, errNoStream
+	}
+	return resp.Body, nil
+}
+
+// pause waits as long as the server asked, and twice that for each failure in a row.
+func pause(ctx context.Context, stream *remote.Stream, failures int) error {
+	wait := max(cmp.Or(stream.Retry, defaultPause), minPause) << min(failures, 10)
+	select {
+	case <-time.After(min(wait, maxPause)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,102 @@
+package remote
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	maxFailureBytes = 64 << 10
+	minSecretBytes  = 8 // Shorter header values, such as "v1", would match by chance.
+)
+
+// ErrSessionLost marks a request that did not run, because the server has
+// forgotten the MCP session.
+var ErrSessionLost = errors.New("the server has forgotten the MCP session")
+
+// Fatal marks an error as the end of the connection, not only of one request.
+func Fatal(err error) error { return fatalError{err} }
+
+// IsFatal reports whether err was marked by [Fatal].
+func IsFatal(err error) bool {
+	_, ok := errors.AsType[fatalError](err)
+	return ok
+}
+
+type fatalError struct{ error }
+
+func (e fatalError) Unwrap() error { return e.error }
+
+// A StatusError is a response whose status is not 2xx.
+type StatusError struct {
+	Status  int
+	Body    []byte // Its start, without any credential that it quotes.
+	Refused bool   // The credentials, or the lack of them, were the cause.
+
+	hint       string
+	needsLogin bool
+}
+
+func (e *StatusError) Error() string {
+	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+	if cause := Excerpt(e.Body); cause != "" && !strings.Contains(text, cause) {
+		text += ": " + cause
+	}
+	if e.hint != "" {
+		text += "; " + e.hint
+	}
+	return text
+}
+
+// Status returns the status of a [*StatusError], and 0 for any other error.
+func Status(err error) int {
+	if failure, ok := errors.AsType[*StatusError](err); ok {
+		return failure.Status
+	}
+	return 0
+}
+
+func (s *Server) readFailure(resp *http.Response, bearer string) *StatusError {
+	defer resp.Body.Close()
+	failure := &StatusError{Status: resp.StatusCode}
+	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+		failure.hint = fmt.Sprintf("this kind of redirect drops the request, so configure the URL with the path %q", to.Path)
+	}
+	if IsStream(resp) {
+		return failure // It might never end.
+	}
+	failure.Body, _ = io.ReadAll(io.LimitReader(resp.Body, maxFailureBytes)) // A part explains as well.
+	hide := func(secret string) {
+		if len(secret) >= minSecretBytes {
+			failure.Body = bytes.ReplaceAll(failure.Body, []byte(secret), []byte("[redacted]"))
+		}
+	}
+	hide(bearer)
+	for _, values := range s.header {
+		hide(values[0])
+	}
+	return failure
+}
+
+// Excerpt returns one short line of what a body says, or "" for a web page.
+func Excerpt(body []byte) string {
+	text := string(bytes.TrimSpace(body[:min(len(body), maxFailureBytes)]))
+	if strings.HasPrefix(text, "<") {
+		return ""
+	}
+	if strings.HasPrefix(text, "{") {
+		for _, said := range gjson.GetMany(text, "error.message", "error_description", "message", "detail", "error") {
+			if said.Str != "" {
+				text = said.Str
+				break
+			}
+		}
+	}
+	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(text), " "))
+}

@@ -1,0 +1,161 @@
+// Package remote is what the http and sse transports share: requests that carry
+// an entry's headers or the user's token, the order in which the host's messages
+// leave, which failures end a connection, and the reading of event streams.
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/host/host/internal/httpclient"
+	"github.com/host/host/proto/plugin"
+)
+
+// A Server is the other end of a Link. It is safe for concurrent use.
+type Server struct {
+	URL *url.URL
+
+	link   *plugin.Link
+	client *http.Client
+	header http.Header
+	oauth  bool // Credentials come from the host, not from the entry.
+}
+
+// New reads the link's entry. It contacts nobody.
+func New(link *plugin.Link) (*Server, error) {
+	var entry struct {
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+		CAFile  string            `json:"caFile"`
+		OAuth   json.RawMessage   `json:"oauth"`
+	}
+	if err := link.Decode(&entry); err != nil {
+		return nil, err
+	}
+	u, err := url.Parse(entry.URL)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, plugin.BadEntry(errors.New(`"url" must start with http:// or https:// and name a host`))
+	}
+	if entry.CAFile != "" && !filepath.IsAbs(entry.CAFile) {
+		entry.CAFile = filepath.Join(link.Dir, entry.CAFile)
+	}
+	client, err := httpclient.New(entry.CAFile)
+	if err != nil {
+		return nil, plugin.BadEntry(err)
+	}
+	header, err := configuredHeader(entry.Headers)
+	if err != nil {
+		return nil, plugin.BadEntry(err)
+	}
+	oauth := header["Authorization"] == nil && u.User == nil && string(entry.OAuth) != "false"
+	return &Server{URL: u, link: link, client: client, header: header, oauth: oauth}, nil
+}
+
+func configuredHeader(configured map[string]string) (http.Header, error) {
+	header := http.Header{"User-Agent": {"host"}}
+	for name, value := range configured {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf(`"headers": the name or value of %q holds a character that HTTP forbids`, name)
+		}
+		name = http.CanonicalHeaderKey(name)
+		if strings.HasSuffix(name, "Idempotency-Key") {
+			name = strings.ToLower(name) // Spelled canonically, it lets net/http repeat a POST.
+		}
+		header[name] = []string{value}
+	}
+	return header, nil
+}
+
+// Do makes a request and returns its response if the status is 2xx, and else a
+// [*StatusError]. It repeats the request only with a better token, after a refusal.
+func (s *Server) Do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
+	var bearer string
+	if s.oauth {
+		var err error
+		if bearer, err = s.link.Token(ctx, nil); err != nil {
+			return nil, err
+		}
+	}
+	for renewed := false; ; renewed = true {
+		resp, err := s.send(ctx, method, to, header, body, bearer)
+		if err != nil || resp.StatusCode/100 == 2 {
+			return resp, err
+		}
+		failure := s.readFailure(resp, bearer)
+		challenges := resp.Header.Values("WWW-Authenticate")
+		failure.Refused = resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden && len(challenges) > 0
+		switch {
+		case !failure.Refused:
+			return nil, failure
+		case !s.oauth:
+			failure.hint = "check the credentials in the server's entry"
+			return nil, failure
+		case renewed:
+			failure.needsLogin = true
+			return nil, failure
+		}
+		bearer, err = s.link.Token(ctx, &plugin.Refusal{Status: resp.StatusCode, Challenges: challenges, Bearer: bearer})
+		if err != nil || bearer == "" {
+			if failure.needsLogin = true; err != nil {
+				failure.hint = err.Error()
+			}
+			return nil, failure
+		}
+	}
+}
+
+func (s *Server) send(ctx context.Context, method string, to *url.URL, header http.Header, body []byte, bearer string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, httpclient.Explain(err)
+	}
+	maps.Copy(req.Header, s.header)
+	maps.Copy(req.Header, header)
+	if host := s.header.Get("Host"); host != "" {
+		req.Host = host
+	}
+	if bearer != "" {
+		req.Header.Set("Authorization", "Bearer "+bearer)
+	}
+	resp, err := s.client.Do(req)
+	switch {
+	case err == nil:
+		return resp, nil
+	case ctx.Err() == nil && unreachable(err):
+		return nil, Fatal(fmt.Errorf("cannot reach %s: %w", httpclient.Origin(to), httpclient.Explain(err)))
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the server closed the connection without answering")
+	}
+	return nil, httpclient.Explain(err)
+}
+
+// unreachable tells a failure to connect from one request going wrong.
+func unreachable(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op == "dial" || op.Op == "proxyconnect"
+	}
+	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok
+}
+
+// Discard closes a response whose body does not matter, and keeps its connection
+// for the next request if that takes no waiting.
+func Discard(resp *http.Response) {
+	if 0 < resp.ContentLength && resp.ContentLength <= maxFailureBytes {
+		_, _ = io.Copy(io.Discard, resp.Body)
+	}
+	_ = resp.Body.Close()
+}
