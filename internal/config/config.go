@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Options are the command-line flags that bear on the configuration.
@@ -78,6 +79,7 @@ type Provider struct {
 	DefaultModel  string
 	Headers       map[string]string
 	ContextWindow int
+	StallTimeout  time.Duration // Zero if not set.
 }
 
 // Trust says whether the project waits for the user's approval.

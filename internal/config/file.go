@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/host/host/internal/config/jsonc"
@@ -171,6 +172,8 @@ func (d *decoder) provider(object field) (p Provider) {
 			p.DefaultModel = d.text(f)
 		case "headers":
 			d.table(f, &p.Headers)
+		case "stalltimeoutms":
+			p.StallTimeout = d.duration(f, time.Millisecond)
 		case "contextwindow":
 			p.ContextWindow = d.count(f, math.MaxInt32)
 		default:

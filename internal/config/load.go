@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -45,7 +46,8 @@ func readExisting(candidates []*contents) ([]*contents, error) {
 	var files []*contents
 	for _, f := range candidates {
 		data, err := readRegular(f.Path)
-		if isMissing(err) {
+		// The sandbox holds the place of a missing file with a folder.
+		if isMissing(err) || f.Project && errors.Is(err, errFolder) {
 			continue
 		} else if err != nil {
 			return nil, fileError(f.Path, err)

@@ -17,7 +17,10 @@ import (
 
 const maxFileBytes = 4 << 20
 
-var errTooLarge = errors.New("larger than the limit of 4 MiB")
+var (
+	errTooLarge = errors.New("larger than the limit of 4 MiB")
+	errFolder   = errors.New("a folder, not a file")
+)
 
 // The project's files, relative to its root.
 const (
@@ -126,6 +129,9 @@ func readRegular(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
+	}
+	if info.IsDir() {
+		return nil, errFolder
 	}
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("not a regular file; remove it")

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -52,28 +54,24 @@ func AdHoc(rawURL string) Server {
 	return s
 }
 
-// FileName turns a server's name into a file name that no other server has,
-// also on a file system that ignores letter case. Plain names stay as they are.
+// FileName turns a server's name into a safe file name that no other server
+// has. Plain names stay as they are.
 func FileName(serverName string) string {
 	const maxPlain = 100
 	safe := strings.Map(func(r rune) rune {
-		if isWordRune(r) || r == '-' {
+		if isWordRune(r) || r == '-' || r == '.' {
 			return r
 		}
 		return '_'
-	}, strings.ToLower(serverName))
-	if safe == serverName && safe != "" && len(safe) <= maxPlain && !isWindowsDevice(safe) {
+	}, strings.Trim(serverName, "."))
+	if runtime.GOOS != "linux" { // File names there ignore letter case.
+		safe = strings.ToLower(safe)
+	}
+	// IsLocal also refuses the names of Windows devices.
+	if safe == serverName && len(safe) <= maxPlain && filepath.IsLocal(safe) {
 		return safe
 	}
-	return safe[:min(len(safe), maxPlain)] + "+" + hash([]byte(serverName))
-}
-
-func isWindowsDevice(name string) bool {
-	switch strings.TrimRight(name, "0123456789") {
-	case "con", "prn", "aux", "nul", "com", "lpt":
-		return true
-	}
-	return false
+	return strings.ReplaceAll(safe[:min(len(safe), maxPlain)], ".", "_") + "+" + hash([]byte(serverName))
 }
 
 func isWordRune(r rune) bool {
