@@ -15,7 +15,7 @@ import (
 type Args struct {
 	Path string // As given. It is "." for a search that names none, and empty for bash.
 
-	Offset, Limit int // read; 0 if not given
+	Offset, Limit int // read; 0 if not given. A negative Offset names a byte.
 
 	Content string // write
 
@@ -55,6 +55,7 @@ type param struct {
 	flag  *bool
 
 	optional bool
+	signed   bool
 	verbatim bool // A file's content, which may be empty and may hold any character.
 	given    bool
 }
@@ -64,7 +65,11 @@ func (a *Args) params(builtin string) []param {
 	pattern := param{name: "pattern", text: &a.Pattern}
 	switch builtin {
 	case Read:
-		return []param{path, {name: "offset", count: &a.Offset, optional: true}, {name: "limit", count: &a.Limit, optional: true}}
+		return []param{
+			path,
+			{name: "offset", count: &a.Offset, optional: true, signed: true},
+			{name: "limit", count: &a.Limit, optional: true},
+		}
 	case Write:
 		return []param{path, {name: "content", text: &a.Content, verbatim: true}}
 	case Edit:
@@ -130,10 +135,14 @@ func (p *param) set(value gjson.Result) error {
 		}
 		*p.flag = value.Bool()
 	case p.count != nil:
-		if value.Type != gjson.Number || value.Num < 0 || value.Num != math.Trunc(value.Num) {
-			return fmt.Errorf("%s must be a whole number, and not negative", p.name)
+		if value.Type != gjson.Number || value.Num != math.Trunc(value.Num) {
+			return fmt.Errorf("%s must be a whole number", p.name)
 		}
-		*p.count = int(min(value.Num, math.MaxInt32))
+		if value.Num < 0 && !p.signed {
+			return fmt.Errorf("%s must not be negative", p.name)
+		}
+		const huge = math.MaxInt / 2
+		*p.count = int(min(max(value.Num, -huge), huge))
 	case value.Type != gjson.String:
 		return fmt.Errorf("%s must be a string", p.name)
 	case !p.verbatim && !p.optional && value.Str == "":

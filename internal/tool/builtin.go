@@ -35,7 +35,7 @@ func Builtins() []Spec {
 	}
 	return []Spec{
 		spec(Read, reads, "Read a text file as numbered lines, or view an image.",
-			`"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1"},`+
+			`"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1; -N starts at byte N"},`+
 				`"limit":{"type":"integer","description":"Most lines"}`,
 			`"path"`),
 		spec(Write, writes, "Create a file and its folders, or replace its whole content.",
@@ -44,7 +44,7 @@ func Builtins() []Spec {
 		spec(Edit, edits, "Replace exact text in a file. old_string must match once, unless replace_all is set. Leave out line numbers.",
 			`"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}`,
 			`"path","old_string","new_string"`),
-		spec(Bash, runs, "Run a command in a new shell in the working folder, with no terminal or input. Jobs started with & keep running.",
+		spec(Bash, runs, "Run a command in a new shell in the working folder, with no terminal or input. Jobs started with & keep running; redirect their output to see it later.",
 			`"command":{"type":"string"},"timeout_ms":{"type":"integer","description":"Default 120000"}`,
 			`"command"`),
 		spec(Grep, reads, "Find lines that match an RE2 pattern; (?i) ignores case. Honours .gitignore.",

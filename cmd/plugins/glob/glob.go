@@ -1,0 +1,49 @@
+// Package glob is the built-in tool that finds files by their paths.
+package glob
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/host/host/cmd/plugins/internal/text"
+	"github.com/host/host/cmd/plugins/internal/tree"
+	"github.com/host/host/internal/tool"
+	"github.com/host/host/proto/plugin"
+)
+
+// Run lists the matching files below call.Path, sorted.
+func Run(ctx context.Context, call *plugin.Call, _ io.Writer) (*plugin.Result, error) {
+	args, err := tool.ParseArgs(tool.Glob, call.ArgumentsJson)
+	if err != nil {
+		return nil, err
+	}
+	glob, err := tree.ParseGlob(args.Pattern, call.Path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := tree.Begin(ctx)
+	defer cancel()
+	found, err := tree.List(ctx, call, glob, true)
+	if err != nil {
+		return nil, err
+	}
+
+	var out []byte
+	for i, path := range found.Paths {
+		name := text.Path(call.Dir, path)
+		if len(out)+len(name) > text.Budget {
+			out = fmt.Appendf(out, "[The first %d of %d files. For the rest, give a narrower pattern or path.]", i, len(found.Paths))
+			break
+		}
+		out = append(append(out, name...), '\n')
+	}
+	if out == nil {
+		out = []byte("No files match.")
+		if !strings.Contains(args.Pattern, "**") {
+			out = append(out, " Only **/ reaches into folders at any depth."...)
+		}
+	}
+	return &plugin.Result{Text: append(out, found.Note()...)}, nil
+}

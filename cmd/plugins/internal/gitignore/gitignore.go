@@ -1,0 +1,87 @@
+// Package gitignore decides which paths git's ignore files exclude. It does no
+// I/O, and no pattern takes more than quadratic time.
+package gitignore
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/host/host/cmd/plugins/internal/text"
+)
+
+// Rules is an immutable stack of ignore files, the strongest on top. The nil
+// Rules ignores nothing.
+type Rules struct {
+	weaker   *Rules
+	prefix   int // The length of the file's folder, separator included.
+	patterns []pattern
+}
+
+type pattern struct {
+	segments   []string
+	anchored   bool // Matches a whole relative path, and not just a name.
+	negated    bool
+	folderOnly bool
+}
+
+// With returns r topped by an ignore file that applies to the paths below dir.
+func (r *Rules) With(dir string, file []byte) *Rules {
+	top := &Rules{weaker: r, prefix: len(strings.TrimSuffix(dir, string(filepath.Separator))) + 1}
+	for line := range strings.SplitSeq(strings.TrimPrefix(string(file), text.BOM), "\n") {
+		if p, ok := parse(strings.TrimSuffix(line, "\r")); ok {
+			top.patterns = append(top.patterns, p)
+		}
+	}
+	if top.patterns == nil {
+		return r
+	}
+	slices.Reverse(top.patterns) // The last line wins.
+	return top
+}
+
+// Ignores judges one path, which must lie below every folder given to With. It
+// does not look at the path's parents: a walk never enters an ignored one.
+func (r *Rules) Ignores(path string, isDir bool) bool {
+	for ; r != nil; r = r.weaker {
+		relative := filepath.ToSlash(path[r.prefix:])
+		name := relative[strings.LastIndexByte(relative, '/')+1:]
+		for _, p := range r.patterns {
+			if p.folderOnly && !isDir {
+				continue
+			}
+			if p.anchored && matchPath(p.segments, relative) || !p.anchored && matchName(p.segments[0], name) {
+				return !p.negated
+			}
+		}
+	}
+	return false
+}
+
+func parse(line string) (p pattern, ok bool) {
+	if strings.HasPrefix(line, "#") {
+		return p, false
+	}
+	line, p.negated = strings.CutPrefix(trimSpaces(line), "!")
+	line, p.folderOnly = strings.CutSuffix(line, "/")
+	p.anchored = strings.Contains(line, "/")
+	p.segments = strings.Split(strings.TrimPrefix(line, "/"), "/")
+	for i, segment := range p.segments {
+		if len(segment) > 2 && strings.Trim(segment, "*") == "" {
+			p.segments[i] = "**"
+		}
+	}
+	if p.anchored && p.segments[len(p.segments)-1] == "**" {
+		p.segments = append(p.segments, "*") // "a/**" is what a holds, and not a itself.
+	}
+	return p, line != ""
+}
+
+// trimSpaces removes trailing spaces, but for one that a backslash protects.
+func trimSpaces(line string) string {
+	trimmed := strings.TrimRight(line, " ")
+	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+		return trimmed + " "
+	}
+	return trimmed
+}

@@ -1,0 +1,122 @@
+// Package rewrite changes the file of a call, for write and edit. A change is
+// atomic, loses no concurrent one, and is refused if the file is no longer as
+// the agent saw it.
+package rewrite
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/host/host/cmd/plugins/internal/judged"
+	"github.com/host/host/cmd/plugins/internal/text"
+	"github.com/host/host/proto/plugin"
+)
+
+// MaxFile is the size of the largest file that may be changed or made.
+const MaxFile = 32 << 20
+
+const maxDiff = 1 << 20
+
+// ErrTooLarge refuses a file that is or would be larger than [MaxFile].
+var ErrTooLarge = errors.New("the limit for a file is 32 MiB; change it with bash")
+
+var errChanged = errors.New("the file has changed since you last saw it; read it again first")
+
+// turn makes the changes of one process wait for each other. Those of other
+// processes are caught by the check just before the rename.
+var turn sync.Mutex
+
+// A Change turns a file's content into the new one, and says what it did in
+// words that the file's name can follow.
+type Change func(old []byte, exists bool) (content []byte, did string, err error)
+
+// File applies a change to call.Path, or only gives its diff if call.Preview is set.
+func File(ctx context.Context, call *plugin.Call, change Change) (*plugin.Result, error) {
+	turn.Lock()
+	defer turn.Unlock()
+	name := text.Path(call.Dir, call.Path)
+	result, err := apply(ctx, call, name, change)
+	if err != nil {
+		return nil, fmt.Errorf("%s was not changed: %w", name, err)
+	}
+	return result, nil
+}
+
+func apply(ctx context.Context, call *plugin.Call, name string, change Change) (*plugin.Result, error) {
+	old, info, err := load(call.Path)
+	if err != nil {
+		return nil, err
+	}
+	exists := info != nil
+	if exists && call.Stamp != "" && call.Stamp != judged.Stamp(info, old) {
+		return nil, errChanged
+	}
+	content, did, err := change(old, exists)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(content) > MaxFile:
+		return nil, ErrTooLarge
+	case exists && bytes.Equal(old, content):
+		return &plugin.Result{Text: []byte(name + " already has this content."), Stamp: judged.Stamp(info, old)}, nil
+	}
+
+	result := &plugin.Result{Diff: diff(name, old, content, exists)}
+	if call.Preview {
+		return result, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	saved, err := save(call.Path, content, info)
+	if err != nil {
+		return nil, err
+	}
+	result.Stamp = judged.Stamp(saved, content)
+	result.Text = fmt.Appendf(nil, "%s %s.", did, name)
+	if exists && hardLinked(info) {
+		result.Text = append(result.Text, " It had other hard links, which keep the old content."...)
+	}
+	return result, nil
+}
+
+// load reads a whole file. Its info is nil if there is none.
+func load(path string) ([]byte, fs.FileInfo, error) {
+	file, info, err := judged.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	switch {
+	case info.IsDir():
+		return nil, nil, errors.New("it is a folder")
+	case info.Size() > MaxFile:
+		return nil, nil, ErrTooLarge
+	}
+	content, err := judged.ReadUpTo(file, info, MaxFile+1)
+	return content, info, err
+}
+
+// diff never calls a file binary: one NUL would hide a script from the person
+// who is asked to approve it.
+func diff(name string, old, content []byte, exists bool) []byte {
+	from := name
+	if !exists {
+		from = "/dev/null"
+	}
+	whole := []byte(udiff.Unified(from, name, string(old), string(content)))
+	shown := text.Head(whole, maxDiff)
+	if len(shown) < len(whole) {
+		shown = fmt.Appendf(shown, "\n\\ %d more bytes of this diff are not shown\n", len(whole)-len(shown))
+	}
+	return text.Valid(shown)
+}

@@ -1,0 +1,78 @@
+package rewrite
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/host/host/cmd/plugins/internal/judged"
+)
+
+// save renames a new file over the one that old describes, which is nil if there
+// is none. Other hard links are left behind on purpose: nobody judged their
+// paths, and one may be a package manager's shared store.
+func save(path string, content []byte, old fs.FileInfo) (fs.FileInfo, error) {
+	folder, err := judged.Folder(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+
+	name, temp := filepath.Base(path), ".host-"+rand.Text()
+	if old != nil && !writable(path, old) { // A rename would not notice.
+		return nil, errors.New("the file is read-only")
+	}
+	saved, err := create(folder, temp, content, old)
+	if err == nil {
+		err = checkUnchanged(folder, name, old)
+	}
+	if err == nil {
+		err = folder.Rename(temp, name)
+	}
+	if err != nil {
+		_ = folder.Remove(temp) // It may never have been made.
+		return nil, err
+	}
+	return saved, nil
+}
+
+// create writes a file with the owner and mode of like, if that is not nil.
+func create(folder *os.Root, name string, content []byte, like fs.FileInfo) (_ fs.FileInfo, err error) {
+	perm := fs.FileMode(0o666)
+	if like != nil {
+		perm = 0o600 // The content may be private.
+	}
+	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	if _, err := file.Write(content); err != nil {
+		return nil, err
+	}
+	if like != nil {
+		if err := inherit(file, like); err != nil {
+			return nil, err
+		}
+	}
+	if err := file.Sync(); err != nil {
+		return nil, err
+	}
+	return file.Stat()
+}
+
+func checkUnchanged(folder *os.Root, name string, old fs.FileInfo) error {
+	now, err := folder.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) && old == nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if old == nil || !os.SameFile(old, now) || old.Size() != now.Size() || !old.ModTime().Equal(now.ModTime()) {
+		return errChanged
+	}
+	return nil
+}

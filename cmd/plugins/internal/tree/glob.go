@@ -1,0 +1,58 @@
+package tree
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// doublestar tries every combination of alternatives and of ** segments.
+const (
+	maxGlob     = 1000
+	maxBranches = 6
+)
+
+// Glob selects files by their path below a folder. The zero Glob selects all.
+type Glob struct {
+	base    string // The leading folders that hold no wildcard.
+	pattern string // The rest; empty for any path.
+	byName  bool   // The pattern is for the name alone, at any depth.
+	depth   int    // How many segments a match can have; 0 for any number.
+}
+
+// ParseGlob reads a pattern for the paths below root.
+func ParseGlob(pattern, root string) (Glob, error) {
+	if len(pattern) > maxGlob || strings.Count(pattern, "{")+strings.Count(pattern, "**") > maxBranches {
+		return Glob{}, fmt.Errorf("a glob may have %d bytes, and %d of {} and ** together; use a simpler one", maxGlob, maxBranches)
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return Glob{}, fmt.Errorf(`bad glob %q: close each [ and {, or escape it with \`, pattern)
+	}
+	var g Glob
+	g.base, g.pattern = doublestar.SplitPattern(path.Clean(strings.TrimPrefix(pattern, filepath.ToSlash(join(root, "")))))
+	if !filepath.IsLocal(g.base) || g.pattern == ".." {
+		return Glob{}, fmt.Errorf("the glob %q leads out of %s; give its folder as path", pattern, root)
+	}
+	if strings.HasSuffix(pattern, "/") {
+		return Glob{}, fmt.Errorf("a glob matches files only; try %q", pattern+"**")
+	}
+	if name, ok := strings.CutPrefix(g.pattern, "**/"); ok && !strings.Contains(name, "/") {
+		g.pattern, g.byName = name, true
+	} else if !strings.Contains(g.pattern, "**") {
+		g.depth = strings.Count(g.pattern, "/") + 1
+	}
+	return g, nil
+}
+
+func (g Glob) reaches(depth int) bool { return g.depth == 0 || depth <= g.depth }
+
+func (g Glob) matches(relative string) bool {
+	relative = filepath.ToSlash(relative)
+	if g.byName {
+		relative = relative[strings.LastIndexByte(relative, '/')+1:]
+	}
+	return g.pattern == "" || doublestar.MatchUnvalidated(g.pattern, relative)
+}

@@ -1,0 +1,87 @@
+package tree
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/host/host/cmd/plugins/internal/gitignore"
+	"github.com/host/host/cmd/plugins/internal/judged"
+)
+
+const maxIgnoreFile = 1 << 20
+
+// enter gives the rules for the entries of dir. A repository starts afresh.
+func enter(rules *gitignore.Rules, dir string, isRepository, hasIgnoreFile bool) *gitignore.Rules {
+	if isRepository {
+		rules = (*gitignore.Rules)(nil).With(dir, read(filepath.Join(gitDir(dir), "info", "exclude")))
+	}
+	if hasIgnoreFile {
+		rules = rules.With(dir, read(join(dir, ".gitignore")))
+	}
+	return rules
+}
+
+// inherited gives the rules that the parents of start impose on it. If they
+// ignore start itself they are dropped: who names a folder wants to see in it.
+func inherited(start, workDir string) *gitignore.Rules {
+	var rules *gitignore.Rules
+	dirs := lineage(start, workDir)
+	for i, dir := range dirs[:len(dirs)-1] {
+		rules = enter(rules, dir, i == 0 && isRepository(dir), true)
+		if rules.Ignores(dirs[i+1], true) {
+			return nil
+		}
+	}
+	return rules
+}
+
+// lineage lists the folders from the top of start's repository down to start.
+// Outside a repository the working folder is the top, if start lies in it.
+func lineage(start, workDir string) []string {
+	dirs := []string{start}
+	for dir := start; !isRepository(dir); dirs = append(dirs, dir) {
+		if dir == filepath.Dir(dir) {
+			dirs = dirs[:max(slices.Index(dirs, workDir), 0)+1]
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	slices.Reverse(dirs)
+	return dirs
+}
+
+func isRepository(dir string) bool {
+	_, err := os.Lstat(join(dir, ".git"))
+	return err == nil
+}
+
+// gitDir finds a repository's shared git folder. In a submodule or a linked
+// work tree, .git is a file that points to it.
+func gitDir(repository string) string {
+	dir := join(repository, ".git")
+	if target, ok := strings.CutPrefix(string(read(dir)), "gitdir:"); ok {
+		dir = resolve(repository, target)
+		dir = resolve(dir, string(read(join(dir, "commondir"))))
+	}
+	return dir
+}
+
+func resolve(dir, path string) string {
+	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// read treats a file that it cannot read as empty, as git does.
+func read(path string) []byte {
+	file, info, err := judged.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, _ := judged.ReadUpTo(file, info, maxIgnoreFile)
+	return content
+}

@@ -1,0 +1,160 @@
+// Package tree lists the files that a search may see, for grep and glob. It
+// honours git's ignore files and the call's screen, and follows no symlink.
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/host/host/cmd/plugins/internal/gitignore"
+	"github.com/host/host/cmd/plugins/internal/judged"
+	"github.com/host/host/cmd/plugins/internal/text"
+	"github.com/host/host/internal/tool"
+	"github.com/host/host/proto/plugin"
+)
+
+const (
+	maxFiles = 1_000_000
+	maxTime  = time.Minute
+)
+
+// Begin prepares for a search, and returns a context that ends at its time limit.
+func Begin(ctx context.Context) (context.Context, context.CancelFunc) {
+	useAllCores()
+	return context.WithTimeoutCause(ctx, maxTime, errors.New("the search took over a minute; give a narrower path or glob"))
+}
+
+// A plugin starts with one thread, which suits the other tools.
+var useAllCores = sync.OnceFunc(runtime.SetDefaultGOMAXPROCS)
+
+// Listing is what a walk found.
+type Listing struct {
+	Paths []string // Absolute and sorted.
+
+	// Unreadable counts what had to be skipped. Who opens Paths may add to it.
+	Unreadable atomic.Int64
+}
+
+// Note tells a model what is missing from the listing, if anything.
+func (l *Listing) Note() string {
+	if n := l.Unreadable.Load(); n > 0 {
+		return "\n[" + text.Count(n, "path") + " could not be read.]"
+	}
+	return ""
+}
+
+// List finds the files below call.Path that match glob, and the symlinks too
+// if asked. If call.Path is itself a file, that is the whole listing.
+func List(ctx context.Context, call *plugin.Call, glob Glob, symlinks bool) (*Listing, error) {
+	file, info, err := judged.Open(call.Path)
+	if err != nil {
+		return nil, err
+	}
+	file.Close()
+	if !info.IsDir() {
+		return &Listing{Paths: []string{call.Path}}, nil
+	}
+
+	screen := call.GetScreen()
+	w := &walk{
+		glob:     glob,
+		symlinks: symlinks,
+		screen:   tool.Screen{Denied: screen.GetDenied(), Secret: screen.GetSecret(), Allowed: screen.GetAllowed()},
+	}
+	start := filepath.Join(call.Path, glob.base)
+	w.prefix = len(join(start, ""))
+	w.helpers, ctx = errgroup.WithContext(ctx)
+	w.helpers.SetLimit(4 * runtime.GOMAXPROCS(0)) // Spare ones keep the cores busy while others are deep in a subtree.
+	w.helpers.Go(func() error { return w.folder(ctx, start, inherited(start, call.Dir), 1) })
+	if err := w.helpers.Wait(); err != nil {
+		return nil, err
+	}
+	slices.Sort(w.found.Paths)
+	return &w.found, nil
+}
+
+type walk struct {
+	glob     Glob
+	symlinks bool
+	screen   tool.Screen
+	prefix   int // How much of a path the glob does not see.
+	helpers  *errgroup.Group
+
+	mu    sync.Mutex
+	found Listing
+}
+
+func (w *walk) folder(ctx context.Context, dir string, rules *gitignore.Rules, depth int) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	entries, err := readDir(dir)
+	if depth == 1 && errors.Is(err, judged.ErrSymlink) {
+		return fmt.Errorf("a search does not follow the symlink in %s; give that folder as path", dir)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		w.found.Unreadable.Add(1)
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	rules = enter(rules, dir, has(".git"), has(".gitignore"))
+
+	var paths []string
+	for _, entry := range entries {
+		path, kind := join(dir, entry.Name()), entry.Type()
+		switch {
+		case entry.Name() == ".git":
+		case kind.IsDir():
+			if !w.glob.reaches(depth+1) || rules.Ignores(path, true) {
+				continue
+			}
+			descend := func() error { return w.folder(ctx, path, rules, depth+1) }
+			if !w.helpers.TryGo(descend) {
+				if err := descend(); err != nil {
+					return err
+				}
+			}
+		case kind.IsRegular() || w.symlinks && kind == fs.ModeSymlink:
+			if w.glob.matches(path[w.prefix:]) && !rules.Ignores(path, false) && !w.screen.Hides(path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return w.add(paths)
+}
+
+func (w *walk) add(paths []string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.found.Paths = append(w.found.Paths, paths...); len(w.found.Paths) > maxFiles {
+		return errors.New("the search covers over a million files; give a narrower path or glob")
+	}
+	return nil
+}
+
+func readDir(dir string) ([]fs.DirEntry, error) {
+	file, _, err := judged.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.ReadDir(-1)
+}
+
+// join is filepath.Join for parts that are clean already.
+func join(dir, name string) string {
+	const separator = string(filepath.Separator)
+	return strings.TrimSuffix(dir, separator) + separator + name
+}
