@@ -15,7 +15,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -48,9 +47,6 @@ func New(link *plugin.Link) (*Server, error) {
 	u, err := url.Parse(entry.URL)
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, plugin.BadEntry(errors.New(`"url" must start with http:// or https:// and name a host`))
-	}
-	if entry.CAFile != "" && !filepath.IsAbs(entry.CAFile) {
-		entry.CAFile = filepath.Join(link.Dir, entry.CAFile)
 	}
 	client, err := httpclient.New(entry.CAFile)
 	if err != nil {
