@@ -1,0 +1,186 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	legacyVersion = "2025-11-25"
+	form          = `{"message":"Who?","requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}`
+	mirrorSchema  = `{"properties":{"a":{"x-mcp-header":"A"},"in":{"properties":{"n":{"x-mcp-header":"N"}}}}}`
+)
+
+// fakeService has a tool for each thing that a Service can do.
+type fakeService struct {
+	started, cancelled chan struct{}
+	subscriptions      atomic.Int32
+}
+
+func (*fakeService) Offer(context.Context, bool) (Offer, error) {
+	return Offer{Instructions: "Be kind.", Capabilities: &mcp.ServerCapabilities{
+		Tools:     &mcp.ToolCapabilities{ListChanged: true},
+		Resources: &mcp.ResourceCapabilities{Subscribe: true},
+	}}, nil
+}
+
+func (f *fakeService) Subscribe(context.Context, bool, string) (func(), error) {
+	f.subscriptions.Add(1)
+	return func() { f.subscriptions.Add(-1) }, nil
+}
+
+func (f *fakeService) Handle(ctx context.Context, r *Request) (json.RawMessage, error) {
+	text := func(s string) json.RawMessage {
+		return marshal(&mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: s}}})
+	}
+	switch r.Name {
+	case "echo":
+		return json.RawMessage("{\r\n\"content\":[],\"structuredContent\":" + cmp.Or(string(r.Arguments), "null") + "}"), r.CheckHeaders([]byte(mirrorSchema))
+	case "chatty":
+		r.Progress(1, 2, "half")
+		r.Log([]byte(`{"level":"debug","data":"small"}`))
+		r.Log([]byte(`{"level":"error","data":"big"}`))
+		return text("done"), nil
+	case "ask":
+		var names []string
+		for range 2 {
+			answer, err := r.Ask(ctx, "elicitation/create", []byte(form))
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, gjson.GetBytes(answer, "action").Str+":"+gjson.GetBytes(answer, "content.name").Str)
+		}
+		return text(strings.Join(names, " ")), nil
+	case "hang":
+		f.started <- struct{}{}
+		<-ctx.Done()
+		f.cancelled <- struct{}{}
+		return nil, ctx.Err()
+	case "panic":
+		panic("oops")
+	}
+	return json.RawMessage(`{}`), nil
+}
+
+func newServer(t testing.TB) (*Server, *fakeService) {
+	f := &fakeService{started: make(chan struct{}, maxCalls), cancelled: make(chan struct{}, maxCalls)}
+	s := New(&mcp.Implementation{Name: "test", Version: "1"}, f)
+	t.Cleanup(s.Close)
+	return s, f
+}
+
+// A dialer connects the SDK's client to a Server.
+type dialer func(*mcp.ClientOptions) *mcp.ClientSession
+
+// eachWay runs test for both eras on both transports.
+func eachWay(t *testing.T, test func(t *testing.T, s *Server, f *fakeService, dial dialer)) {
+	for _, version := range []string{legacyVersion, firstModernVersion} {
+		for name, open := range map[string]func(*testing.T, *Server) mcp.Transport{"http": overHTTP, "pipe": overPipe} {
+			t.Run(version+"/"+name, func(t *testing.T) {
+				s, f := newServer(t)
+				test(t, s, f, func(opts *mcp.ClientOptions) *mcp.ClientSession {
+					session, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, opts).
+						Connect(t.Context(), open(t, s), &mcp.ClientSessionOptions{ProtocolVersion: version})
+					if err != nil {
+						t.Fatal(err)
+					}
+					t.Cleanup(func() { _ = session.Close() })
+					if got := session.InitializeResult(); got.ProtocolVersion != version || got.Instructions != "Be kind." || got.Capabilities.Prompts != nil {
+						t.Fatalf("the handshake gave %s", marshal(got))
+					}
+					return session
+				})
+			})
+		}
+	}
+}
+
+func overHTTP(t *testing.T, s *Server) mcp.Transport {
+	server := httptest.NewServer(s)
+	t.Cleanup(func() { s.Drain(); server.Close() })
+	return &mcp.StreamableClientTransport{Endpoint: server.URL, MaxRetries: -1}
+}
+
+func overPipe(t *testing.T, s *Server) mcp.Transport {
+	in, toServer := io.Pipe()
+	fromServer, out := io.Pipe()
+	done := make(chan error)
+	go func() { done <- s.ServePipe(t.Context(), in, out) }()
+	t.Cleanup(func() {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+	return &mcp.IOTransport{Reader: fromServer, Writer: toServer}
+}
+
+// post sends one message. Headers are "Name: value".
+func post(s *Server, body string, headers ...string) *httptest.ResponseRecorder {
+	return send(context.Background(), s, http.MethodPost, strings.NewReader(body), headers...)
+}
+
+func send(ctx context.Context, s *Server, method string, body io.Reader, headers ...string) *httptest.ResponseRecorder {
+	r := httptest.NewRequestWithContext(ctx, method, "/mcp", body)
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	for _, h := range headers {
+		name, value, _ := strings.Cut(h, ": ")
+		r.Header.Set(name, value)
+	}
+	w := httptest.NewRecorder()
+	s.ServeHTTP(w, r)
+	return w
+}
+
+const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + legacyVersion +
+	`","capabilities":{"elicitation":{}},"clientInfo":{"name":"c","version":"1"}}}`
+
+// openSession returns the header that names a new MCP session.
+func openSession(t testing.TB, s *Server) string {
+	t.Helper()
+	w := post(s, initialize)
+	if w.Code != http.StatusOK {
+		t.Fatalf("initialize: %d %s", w.Code, w.Body)
+	}
+	return sessionHeader + ": " + w.Header().Get(sessionHeader)
+}
+
+func legacyCall(name, more string) string {
+	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + name + `"` + more + `}}`
+}
+
+const modernMeta = `"_meta":{"` + mcp.MetaKeyProtocolVersion + `":"` + firstModernVersion + `","` + mcp.MetaKeyClientCapabilities + `":{"elicitation":{}}}`
+
+func postModern(s *Server, name, more string, headers ...string) *httptest.ResponseRecorder {
+	standard := []string{versionHeader + ": " + firstModernVersion, "Mcp-Method: tools/call", "Mcp-Name: " + name}
+	return post(s, legacyCall(name, more+","+modernMeta), append(standard, headers...)...)
+}
+
+func wantReply(t *testing.T, w *httptest.ResponseRecorder, status int, text string) {
+	t.Helper()
+	if w.Code != status || !strings.Contains(w.Body.String(), text) {
+		t.Errorf("got %d %.300s\nwant %d with %s", w.Code, w.Body, status, text)
+	}
+}
+
+func receive[T any](t *testing.T, c <-chan T) T {
+	t.Helper()
+	select {
+	case v := <-c:
+		return v
+	case <-time.After(time.Minute):
+		t.Fatal("nothing arrived")
+		panic("unreachable")
+	}
+}
