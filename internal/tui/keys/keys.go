@@ -1,0 +1,67 @@
+// Package keys names key presses and binds them. A [Table] both runs a key and
+// describes it, so a hint can never disagree with what the key does.
+package keys
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/host/host/internal/tui/styled"
+)
+
+// Key is a key press, named as the user is shown it: "a", "Space", "Ctrl+O", "Up".
+type Key string
+
+// Text returns what the key types, if anything.
+func (k Key) Text() string {
+	switch {
+	case k == "Space":
+		return " "
+	case utf8.RuneCountInString(string(k)) != 1:
+		return ""
+	}
+	return string(k)
+}
+
+// Binding gives one action to some keys.
+type Binding struct {
+	Keys string // Separated by spaces. Hints show the first.
+	Hint string // Empty for a key too obvious to mention.
+	Do   func()
+}
+
+// Bind returns a Binding.
+func Bind(keys, hint string, do func()) Binding { return Binding{keys, hint, do} }
+
+// Table is the keys that apply at one moment. An earlier binding wins.
+type Table []Binding
+
+// Press runs the action for k and reports whether there is one.
+func (t Table) Press(k Key) bool {
+	for _, b := range t {
+		if slices.Contains(strings.Fields(b.Keys), string(k)) {
+			b.Do()
+			return true
+		}
+	}
+	return false
+}
+
+// Rows lays out the hints, and never splits one.
+func (t Table) Rows(width int) []styled.Row {
+	var rows []styled.Row
+	for _, b := range t {
+		if b.Hint == "" {
+			continue
+		}
+		key, _, _ := strings.Cut(b.Keys, " ")
+		hint := styled.Plain.Of("  ").Add(styled.Bold, key).Add(styled.Dim, " "+b.Hint)
+		if last := len(rows) - 1; last >= 0 && rows[last].Width()+hint.Width() <= width {
+			rows[last].Text = append(rows[last].Text, hint...)
+		} else {
+			rows = append(rows, styled.Row{Text: hint})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,4 @@
+package terminal
+
+// stopProcess returns at once: Windows has no job control.
+func stopProcess() {}
