@@ -1,0 +1,159 @@
+package finder
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/host/host/internal/tool"
+)
+
+const (
+	maxMatches = 5
+	maxQuery   = 1000
+)
+
+// Call runs [SearchTool], and returns the names to offer from now on.
+func (f *Finder) Call(args json.RawMessage) (tool.Result, []string) {
+	query := strings.TrimSpace(gjson.GetBytes(args, "query").Str)
+	if query == "" || len(query) > maxQuery {
+		return tool.Failf(`%s needs "query": tool names or a few words, at most %d bytes`, SearchTool, maxQuery), nil
+	}
+	matches := f.Search(query)
+	if len(matches) == 0 {
+		return tool.Result{Text: "No tool matches. Try other words, or a name from the list of MCP tools."}, nil
+	}
+	text := "You can now call:"
+	names := make([]string, len(matches))
+	for i, s := range matches {
+		names[i] = s.Name
+		summary, _, _ := strings.Cut(strings.TrimSpace(s.Description), "\n")
+		text += fmt.Sprintf("\n- %s: %.120s", s.Name, summary)
+	}
+	return tool.Result{Text: text}, names
+}
+
+// Search returns the deferred tools that best match query, best first.
+func (f *Finder) Search(query string) []tool.Spec {
+	if !f.Defers() {
+		return nil
+	}
+	type match struct {
+		spec  *tool.Spec
+		named naming
+		score float64
+	}
+	var matches []match
+	names := namesIn(query)
+	for i, score := range f.index().scores(query) {
+		if m := (match{&f.deferred[i], named(&f.deferred[i], names), score}); m.named > unnamed || m.score > 0 {
+			matches = append(matches, m)
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(b.named, a.named), cmp.Compare(b.score, a.score))
+	})
+	var best []tool.Spec
+	for _, m := range matches[:min(len(matches), maxMatches)] {
+		best = append(best, *m.spec)
+	}
+	return best
+}
+
+// naming is how directly a query names a tool. It outranks any score.
+type naming int
+
+const (
+	unnamed naming = iota
+	partly
+	exactly
+	withServer
+)
+
+// namesIn returns what in a query may be a tool's name: the whole of it, and
+// any word that is not plain English.
+func namesIn(query string) []string {
+	names := []string{strings.ToLower(query)}
+	for word := range strings.FieldsSeq(strings.ReplaceAll(query, ",", " ")) {
+		if word = strings.Trim(word, "\"'`.:"); len(split(word)) > 1 {
+			names = append(names, strings.ToLower(word))
+		}
+	}
+	return names
+}
+
+func named(s *tool.Spec, names []string) naming {
+	full, own := strings.ToLower(s.Name), strings.ToLower(s.ID.Name)
+	best := unnamed
+	for i, name := range names {
+		switch {
+		case name == full || strings.EqualFold(name, s.ID.String()):
+			return withServer
+		case name == own:
+			best = exactly
+		case i == 0 && (strings.Contains(full, name) || strings.Contains(own, name)):
+			best = partly
+		}
+	}
+	return best
+}
+
+// index ranks tools by BM25F: a word counts for more the rarer it is, the
+// shorter the field that holds it, and the more that field says about a tool.
+type index struct {
+	size     int
+	postings map[string]map[int]float64 // By term and tool, the weighted count.
+}
+
+func newIndex(specs []tool.Spec) *index {
+	ix := &index{size: len(specs), postings: map[string]map[int]float64{}}
+	terms := stemmer{}
+	add := func(weight float64, field func(tool.Spec) string) {
+		fields, total := make([][]string, len(specs)), 0
+		for i, s := range specs {
+			fields[i] = terms.of(field(s))
+			total += len(fields[i])
+		}
+		for i, field := range fields {
+			length := float64(len(field)*len(specs)) / float64(total) // 1 for the average.
+			for _, term := range field {
+				if ix.postings[term] == nil {
+					ix.postings[term] = map[int]float64{}
+				}
+				ix.postings[term][i] += weight / (0.25 + 0.75*length)
+			}
+		}
+	}
+	add(3, func(s tool.Spec) string { return s.ID.Name })
+	add(2, func(s tool.Spec) string { return s.ID.Server })
+	add(1, func(s tool.Spec) string { return s.Description })
+	add(0.4, parameters)
+	return ix
+}
+
+// parameters returns the words of a tool's top-level parameters.
+func parameters(s tool.Spec) string {
+	var text []string
+	for name, schema := range gjson.GetBytes(s.Schema, "properties").ForEach {
+		text = append(text, name.Str, schema.Get("description").Str, schema.Get("enum").Raw)
+	}
+	return strings.Join(text, " ")
+}
+
+// scores returns each tool's score, which is 0 if it shares no term with query.
+func (ix *index) scores(query string) []float64 {
+	scores := make([]float64, ix.size)
+	for _, term := range (stemmer{}).of(query) {
+		tools := ix.postings[term]
+		rarity := math.Log(1 + (float64(ix.size-len(tools))+0.5)/(float64(len(tools))+0.5))
+		for i, count := range tools {
+			scores[i] += rarity * count / (count + 1.2)
+		}
+	}
+	return scores
+}
