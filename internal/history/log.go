@@ -21,6 +21,9 @@ type Log struct {
 	unsaved bytes.Buffer
 }
 
+// Path returns the name of the file, which may not exist yet.
+func (l *Log) Path() string { return l.path }
+
 // ID returns what [Store.Find] knows the conversation by.
 func (l *Log) ID() string { return strings.TrimSuffix(filepath.Base(l.path), extension) }
 
