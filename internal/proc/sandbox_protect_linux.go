@@ -26,7 +26,10 @@ func (l *layout) protect(path string) error {
 			return err
 		}
 	}
-	l.mount(path, readOnly)
+	// A symlink may lead into what is hidden, which a mount would show again.
+	if target, err := filepath.EvalSymlinks(path); err == nil && l.accessTo(target) == writable {
+		l.mount(target, readOnly)
+	}
 	return nil
 }
 

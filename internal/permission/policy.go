@@ -1,0 +1,127 @@
+package permission
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/tool"
+	"github.com/host/host/internal/wildcard"
+)
+
+// Options are what the command line adds to the configuration.
+type Options struct {
+	// Serving is the user's consent to the file tools inside the project, to
+	// bash and to the Exposed servers. Only --permission-mode replaces it.
+	Serving bool
+	Exposed []string // Names of servers, or "all".
+	// NoUserCheck means that any local user may be the client, so the consent covers no change.
+	NoUserCheck bool
+
+	OverflowDir string   // Always readable.
+	Readable    []string // More such folders, as the user's skills.
+}
+
+// Policy is all that a decision depends on beside the call. It never changes.
+type Policy struct {
+	mode    Mode
+	opts    Options
+	consent bool // Options.Serving is in force.
+
+	rules       []config.Rule
+	allow, deny [kinds][]*rule
+	servers     []string
+
+	home, workDir, root string
+
+	// Patterns for absolute paths.
+	inside   []string // The project and its path scope.
+	readable []string
+	secret   []string
+	samples  []string // Exceptions to secret.
+	guarded  []string
+}
+
+// NewPolicy parses a configuration's mode, rules and scope. A bad one is a *[config.Error].
+func NewPolicy(cfg *config.Config, opts Options) (*Policy, error) {
+	mode, err := ParseMode(cfg.Mode)
+	if err != nil {
+		return nil, &config.Error{File: cfg.ModeSource, Err: err}
+	}
+	p := &Policy{mode: mode, opts: opts, home: cfg.Home, workDir: cfg.WorkDir, root: cfg.Root}
+	if opts.Serving && cfg.ModeSource != "--permission-mode" {
+		p.mode, p.consent = Ask, true
+	}
+	for _, s := range cfg.Servers {
+		p.servers = append(p.servers, s.Name)
+	}
+	p.secret, p.samples, p.guarded = secretPatterns(cfg), samplePatterns(cfg.Root), guardedPatterns(cfg)
+	p.readable = trees("", append([]string{opts.OverflowDir}, opts.Readable...)...)
+	if cfg.Root != "" {
+		p.inside = []string{tree(cfg.Root)}
+	}
+	for _, entry := range cfg.PathScope {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		patterns, err := p.parsePaths(entry, false)
+		if err != nil {
+			return nil, &config.Error{File: "path_scope", Err: fmt.Errorf("bad path %q: %w", entry, err)}
+		}
+		p.inside = append(p.inside, patterns...)
+	}
+	return p.with(cfg.Rules)
+}
+
+// with returns a copy of p that has more rules.
+func (p *Policy) with(rules []config.Rule) (*Policy, error) {
+	next := *p
+	next.rules = slices.Concat(p.rules, rules)
+	for k := range kinds {
+		next.allow[k], next.deny[k] = slices.Clip(p.allow[k]), slices.Clip(p.deny[k])
+	}
+	for _, from := range rules {
+		k, r, err := p.parseRule(from)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.Deny:
+			next.deny[k] = append(next.deny[k], r)
+		default:
+			next.allow[k] = append(next.allow[k], r)
+		}
+	}
+	return &next, nil
+}
+
+// screen hides from a search what read would refuse or ask about.
+func (p *Policy) screen() tool.Screen {
+	s := tool.Screen{Denied: pathsOf(p.deny[readRule])}
+	if p.mode == Yolo {
+		return s
+	}
+	s.Secret, s.Allowed = p.secret, slices.Clip(p.samples)
+	for _, r := range p.allow[readRule] {
+		if r.explicit && p.mode != ReadOnly {
+			s.Allowed = append(s.Allowed, r.paths...)
+		}
+	}
+	return s
+}
+
+func pathsOf(rules []*rule) (patterns []string) {
+	for _, r := range rules {
+		patterns = append(patterns, r.paths...)
+	}
+	return patterns
+}
+
+func (p *Policy) isSecret(file string) bool {
+	return tool.Screen{Secret: p.secret, Allowed: p.samples}.Hides(file)
+}
+
+func (p *Policy) isGuarded(file string) bool {
+	return matchAny(p.guarded, wildcard.AnyCase, filepath.ToSlash(file))
+}

@@ -1,0 +1,196 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/host/host/internal/wildcard"
+)
+
+// Pattern describes commands, as in "git status*". It is read strictly to allow
+// one, and generously to deny one.
+type Pattern struct {
+	words   []string // Wildcard patterns, assignments first.
+	env     []string // The assignments that matter.
+	program string
+	args    string // Each after a NUL, which no argument can hold.
+	open    bool   // Any arguments may follow.
+	exact   bool
+
+	loose  string // Matched against a command's forms.
+	prefix string // What those start with.
+}
+
+// ParsePattern reads words that are quoted as in a shell, except that * is a
+// wildcard everywhere unless a backslash precedes it.
+func ParsePattern(text string) (Pattern, error) {
+	words, assignments, err := split(text)
+	if err != nil {
+		return Pattern{}, err
+	}
+	p := Pattern{words: words, env: significant(words[:assignments])}
+	_, wild := wildcard.Split(strings.Join(words, " "))
+	p.exact = wild == ""
+	loose := slices.Clone(words)
+	if command := words[assignments:]; len(command) > 0 {
+		p.program, p.args = command[0], joinArgs(command[1:])
+		_, wild := wildcard.Split(p.program)
+		p.open = len(command) == 1 && strings.HasSuffix(wild, "*") || command[len(command)-1] == "*"
+		p.args = strings.TrimSuffix(p.args, "\x00*")
+		if name := program(p.program); !strings.HasPrefix(name, "*") {
+			loose[assignments] = name
+		}
+	}
+	p.loose = strings.TrimSuffix(strings.Join(loose, " "), " *") + " *"
+	p.prefix, _ = wildcard.Split(p.loose)
+	return p, nil
+}
+
+// split returns the words of a pattern, and how many of the first are assignments.
+func split(text string) (words []string, assignments int, err error) {
+	for text = strings.TrimLeft(text, " \t"); text != ""; text = strings.TrimLeft(text, " \t") {
+		if name, _, ok := strings.Cut(text, "="); len(words) == assignments && ok && syntax.ValidName(name) {
+			assignments++
+		}
+		var b strings.Builder
+		var quote byte
+		for ; text != "" && (quote != 0 || text[0] != ' ' && text[0] != '\t'); text = text[1:] {
+			switch c := text[0]; {
+			case c <= Unknown[0]:
+				return nil, 0, errors.New("it holds a control character")
+			case c == quote:
+				quote = 0
+			case quote == 0 && (c == '"' || c == '\''):
+				quote = c
+			case quote == 0 && strings.IndexByte(";&|<>\n", c) >= 0:
+				return nil, 0, fmt.Errorf("a rule names one command, so it cannot hold %q; write one for each command and a write: rule for a redirection, or quote it", c)
+			case c == '\\' && len(text) > 1 && (quote == 0 || text[1] == '*' || quote == '"' && strings.IndexByte("$`\"\\", text[1]) >= 0):
+				text = text[1:]
+				b.WriteString(wildcard.Quote(text[:1]))
+			case c == '\\':
+				b.WriteString(`\\`)
+			default:
+				b.WriteByte(c)
+			}
+		}
+		if quote != 0 {
+			return nil, 0, fmt.Errorf("its %c is not closed", quote)
+		}
+		words = append(words, b.String())
+	}
+	if words == nil {
+		return nil, 0, errors.New("it names no command")
+	}
+	return words, assignments, nil
+}
+
+func joinArgs(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return "\x00" + strings.Join(args, "\x00")
+}
+
+func significant(env []string) []string { return slices.DeleteFunc(slices.Clone(env), harmless) }
+
+// All reports whether the pattern is a lone *.
+func (p *Pattern) All() bool { return p.program == "*" && len(p.words) == 1 }
+
+// Allows reports whether the command fits, whatever its unknown parts become.
+// The pattern has to spell out the program's path and any assignment before it.
+func (p *Pattern) Allows(c *Command) bool {
+	if p.All() {
+		return true
+	}
+	if len(c.Words) == 0 {
+		return len(p.words) == 1 && p.program == "" && slices.EqualFunc(p.env, c.Env, wildcard.Exact.Match)
+	}
+	name := c.Words[0]
+	if !wildcard.Exact.Match(p.program, name) || !wildcard.Exact.MatchPath(p.program, name) || strings.Count(name, "..") > strings.Count(p.program, "..") {
+		return false
+	}
+	args := joinArgs(c.Words[1:])
+	return slices.EqualFunc(p.env, significant(c.Env), wildcard.Exact.Match) &&
+		(wildcard.Exact.Match(p.args, args) || p.open && wildcard.Exact.Match(p.args+"\x00*", args))
+}
+
+// Covers reports whether a pattern that allows a wrapper also spells out the
+// command that it runs, as "timeout 60 go test*" does and "timeout *" does not.
+func (p *Pattern) Covers(inner *Command) bool {
+	if p.exact || len(inner.Words) == 0 {
+		return p.exact
+	}
+	return slices.ContainsFunc(strings.Fields(strings.Join(p.words, " ")), func(word string) bool {
+		return strings.TrimSuffix(word, "*") == inner.Words[0]
+	})
+}
+
+// Denies reports whether the command surely fits, with any path or arguments
+// added, and else whether its unknown parts could make it fit.
+func (p *Pattern) Denies(c *Command) (surely, possibly bool) {
+	for _, form := range c.forms {
+		if strings.HasPrefix(form, p.prefix) && wildcard.Exact.Match(p.loose, form) {
+			return true, true
+		}
+		if known, _, cut := strings.Cut(form, Unknown); cut && len(c.Words) > 0 {
+			possibly = possibly || strings.HasPrefix(p.prefix, known) || strings.HasPrefix(known, p.prefix)
+		}
+	}
+	return false, possibly
+}
+
+// forms spells a command with and without its assignments, its path, and the
+// options before a subcommand, as in "git -C sub push". Each ends in a space.
+func forms(c Command) []string {
+	const maxOptions = 16
+	spell := func(words ...[]string) string { return strings.Join(slices.Concat(words...), " ") + " " }
+	if len(c.Words) == 0 {
+		return []string{spell(c.Env)}
+	}
+	name, args := []string{program(c.Words[0])}, c.Words[1:]
+	all := []string{spell(name, args), spell(c.Words)}
+	for _, e := range c.Env[:min(len(c.Env), maxOptions)] {
+		if !strings.Contains(e, Unknown) {
+			all = append(all, spell([]string{e}, name, args))
+		}
+	}
+	isOption := func(i int) bool { return i >= 0 && strings.HasPrefix(args[i], "-") }
+	for i := 1; i < min(len(args), maxOptions) && (isOption(i-1) || isOption(i-2)); i++ {
+		if !isOption(i) {
+			all = append(all, spell(name, args[i:]))
+		}
+	}
+	return slices.Compact(all)
+}
+
+// Pattern returns the narrowest pattern that allows the command. It is exact
+// unless it needs a wildcard for what is not known.
+func (c *Command) Pattern() (text string, exact bool) {
+	var words []string
+	for _, e := range c.Env {
+		name, value, _ := strings.Cut(e, "=")
+		words = append(words, name+"="+quote(value))
+	}
+	for i, word := range c.Words {
+		if word = quote(word); i == 0 && !strings.HasPrefix(word, `"`) {
+			word = strings.ReplaceAll(word, "=", `\=`)
+		}
+		words = append(words, word)
+	}
+	text = strings.Join(words, " ")
+	return strings.ReplaceAll(text, Unknown, "*"), !strings.Contains(text, Unknown) && !c.literalTilde
+}
+
+func quote(word string) string {
+	odd := func(r rune) bool {
+		return r < ' ' && r != rune(Unknown[0]) || r > '~' || strings.ContainsRune(" \"'\\*;&|<>", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, odd) {
+		return word
+	}
+	return `"` + strings.ReplaceAll(wildcard.Quote(word), `"`, `\"`) + `"`
+}
