@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/host/host/internal/config"
+)
+
+// defaultWindow is assumed for a model that we know nothing about. A wrong guess
+// costs little: an overflow is recognised, and the conversation compacted.
+const defaultWindow = 128_000
+
+// provider is a preset or an entry of the settings, with the environment applied.
+type provider struct {
+	name, wire     string
+	url, urlSource string
+	key, keySource string
+	needsKey       bool
+	headers        map[string]string
+	models         []string // The default comes first.
+	window         int
+	stall          time.Duration
+	err            error // A fault in its settings, which harms no other provider.
+}
+
+// all returns the presets in order of preference, then the user's own providers.
+func all(cfg *config.Config) []provider {
+	providers := presets()
+	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
+		i := slices.IndexFunc(providers, func(p provider) bool { return strings.EqualFold(p.name, name) })
+		if i < 0 {
+			i = len(providers)
+			providers = append(providers, provider{
+				name: name, urlSource: "providers." + name + ".baseUrl", keySource: "providers." + name + ".apiKeyEnv", window: defaultWindow,
+			})
+		}
+		providers[i].apply(cfg, cfg.Providers[name])
+	}
+	return providers
+}
+
+func (p *provider) apply(cfg *config.Config, entry config.Provider) {
+	setting := "providers." + p.name
+	expand := func(text string) string {
+		text, err := cfg.ExpandText(text)
+		if err != nil {
+			p.err = fmt.Errorf("%s: %w", setting, err)
+		}
+		return strings.TrimSpace(text)
+	}
+	if entry.BaseURL != "" {
+		p.url, p.urlSource = expand(entry.BaseURL), setting+".baseUrl"
+		if p.name == "openai-compatible" { // OPENAI_API_KEY belongs with OPENAI_BASE_URL.
+			p.key, p.keySource = "", setting+".apiKeyEnv"
+		}
+	}
+	if entry.APIKeyEnv != "" {
+		p.key, p.keySource, p.needsKey = getenv(entry.APIKeyEnv), entry.APIKeyEnv, true
+	}
+	if entry.APIKey != "" {
+		p.key, p.keySource = expand(entry.APIKey), setting+".apiKey"
+	}
+	if entry.DefaultModel != "" {
+		p.models = slices.Insert(p.models, 0, entry.DefaultModel)
+	}
+	p.headers = map[string]string{}
+	for name, value := range entry.Headers {
+		p.headers[name] = expand(value)
+	}
+	p.wire, p.window, p.stall = cmp.Or(entry.Wire, p.wire), cmp.Or(entry.ContextWindow, p.window), entry.StallTimeout
+}
+
+func presets() []provider {
+	geminiKey := "GEMINI_API_KEY"
+	if getenv(geminiKey) == "" && getenv("GOOGLE_API_KEY") != "" {
+		geminiKey = "GOOGLE_API_KEY"
+	}
+	providers := []provider{
+		{
+			name: "anthropic", wire: "anthropic", keySource: "ANTHROPIC_API_KEY", needsKey: true,
+			url: cmp.Or(getenv("ANTHROPIC_BASE_URL"), "https://api.anthropic.com"), urlSource: "ANTHROPIC_BASE_URL",
+			models: []string{"claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"}, window: 200_000,
+		},
+		{
+			name: "openai", wire: "responses", keySource: "OPENAI_API_KEY", needsKey: true,
+			url: cmp.Or(getenv("OPENAI_BASE_URL"), "https://api.openai.com/v1"), urlSource: "OPENAI_BASE_URL",
+			models: []string{"gpt-6.2-sol", "gpt-6.2-astra", "gpt-6-luna"}, window: 272_000,
+		},
+		{
+			name: "openai-compatible", keySource: "OPENAI_API_KEY",
+			url: getenv("OPENAI_BASE_URL"), urlSource: "OPENAI_BASE_URL", window: defaultWindow,
+		},
+		{
+			name: "gemini", keySource: geminiKey, needsKey: true,
+			url:    "https://generativelanguage.googleapis.com/v1beta/openai",
+			models: []string{"gemini-flash-latest", "gemini-pro-latest"}, window: 1_000_000,
+		},
+		{
+			name: "openrouter", keySource: "OPENROUTER_API_KEY", needsKey: true,
+			url: "https://openrouter.ai/api/v1", models: []string{"openrouter/auto"}, window: defaultWindow,
+		},
+		{
+			name: "ollama", keySource: "OLLAMA_API_KEY",
+			url: ollamaURL(getenv("OLLAMA_HOST")), urlSource: "OLLAMA_HOST", window: 32_768,
+		},
+	}
+	for i := range providers {
+		providers[i].key = getenv(providers[i].keySource)
+	}
+	return providers
+}
+
+// ollamaURL reads OLLAMA_HOST as Ollama does: scheme, host and port are each optional.
+func ollamaURL(host string) string {
+	bare := !strings.Contains(host, "://")
+	if bare {
+		host = "http://" + host
+	}
+	u, err := url.Parse(host)
+	if err != nil {
+		return host
+	}
+	if bare {
+		u.Host = net.JoinHostPort(cmp.Or(u.Hostname(), "127.0.0.1"), cmp.Or(u.Port(), "11434"))
+	}
+	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/v1") + "/v1"
+	return u.String()
+}

@@ -1,0 +1,140 @@
+package responses
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/llm/wire"
+)
+
+// Decoder implements [wire.Format].
+func (Format) Decoder(reply *wire.Builder) wire.Decoder {
+	return &stream{reply: reply, items: map[string]*wire.Draft{}}
+}
+
+type stream struct {
+	reply   *wire.Builder
+	items   map[string]*wire.Draft // By position, or by id where a server gives none.
+	refused bool
+}
+
+func (s *stream) Event(data string) (last bool, err error) {
+	event := gjson.Parse(data)
+	position := event.Get("output_index").Raw
+	switch strings.TrimPrefix(event.Get("type").Str, "response.") {
+	case "output_item.added":
+		s.add(position, event.Get("item"))
+	case "output_text.delta", "refusal.delta", "function_call_arguments.delta", "reasoning_summary_text.delta", "reasoning_text.delta":
+		if d := s.find(position, event.Get("item_id").Str); d != nil {
+			d.Write(event.Get("delta").Str)
+		}
+	case "reasoning_summary_part.added":
+		if d := s.find(position, event.Get("item_id").Str); d != nil && d.Text() != "" {
+			d.Write("\n\n")
+		}
+	case "output_item.done":
+		s.finish(position, event.Get("item"))
+	case "completed", "incomplete":
+		s.end(event.Get("response"))
+		return true, nil
+	case "failed":
+		return false, wire.ParseError(event.Get("response").Raw)
+	case "error":
+		return false, wire.ParseError(data)
+	case "":
+		if event.Get("error").Exists() {
+			return false, wire.ParseError(data)
+		}
+	}
+	return false, nil
+}
+
+func (s *stream) find(position, id string) *wire.Draft {
+	return s.items[cmp.Or(position, id)]
+}
+
+// add returns nil for a kind of item that we never ask for.
+func (s *stream) add(position string, item gjson.Result) *wire.Draft {
+	var d *wire.Draft
+	switch item.Get("type").Str {
+	case "message":
+		d = s.reply.Add(llm.KindText)
+	case "reasoning":
+		d = s.reply.Add(llm.KindReasoning)
+	case "function_call":
+		d = s.reply.Add(llm.KindCall)
+		d.ID, d.Name = item.Get("call_id").Str, item.Get("name").Str
+	}
+	s.items[cmp.Or(position, item.Get("id").Str)] = d
+	return d
+}
+
+// finish takes an item in its final form, which holds whatever was not streamed.
+func (s *stream) finish(position string, item gjson.Result) {
+	id := identity{ID: item.Get("id").Str, Phase: item.Get("phase").Str}
+	d := s.find(position, id.ID)
+	if d == nil {
+		if d = s.add(position, item); d == nil {
+			return
+		}
+	}
+	var whole string
+	switch item.Get("type").Str {
+	case "reasoning":
+		if item.Get("encrypted_content").Str != "" { // Without it, the provider would look the item up and fail.
+			d.State = json.RawMessage(item.Raw)
+		}
+		whole = join(item.Get("summary.#.text"), "\n\n")
+	case "function_call":
+		d.ID, d.Name = cmp.Or(item.Get("call_id").Str, d.ID), cmp.Or(item.Get("name").Str, d.Name)
+		d.State = wire.AppendJSON(nil, id)
+		whole = item.Get("arguments").Str
+	default:
+		refusal := join(item.Get("content.#.refusal"), "")
+		s.refused = s.refused || refusal != ""
+		if whole = join(item.Get("content.#.text"), "") + refusal; whole != "" {
+			d.State = wire.AppendJSON(nil, id)
+		}
+	}
+	if rest, ok := strings.CutPrefix(whole, d.Text()); ok {
+		d.Write(rest)
+	}
+}
+
+func join(texts gjson.Result, separator string) string {
+	var all []string
+	for _, text := range texts.Array() {
+		all = append(all, text.Str)
+	}
+	return strings.Join(all, separator)
+}
+
+func (s *stream) end(response gjson.Result) {
+	if len(s.items) == 0 { // Some gateways stream nothing but the end.
+		for _, item := range response.Get("output").Array() {
+			s.finish("", item)
+			clear(s.items)
+		}
+	}
+	usage := response.Get("usage")
+	s.reply.Usage = llm.Usage{
+		Input:      int(usage.Get("input_tokens").Int()),
+		Output:     int(usage.Get("output_tokens").Int()),
+		CacheRead:  int(usage.Get("input_tokens_details.cached_tokens").Int()),
+		CacheWrite: int(usage.Get("input_tokens_details.cache_write_tokens").Int()),
+	}
+	switch reason := response.Get("incomplete_details.reason").Str; {
+	case s.refused, reason == "content_filter":
+		s.reply.Stop(llm.StopRefused)
+	case reason != "", response.Get("status").Str == "incomplete":
+		s.reply.Stop(llm.StopLength)
+	default:
+		s.reply.Stop(llm.StopDone)
+	}
+}
+
+func (*stream) End() {}

@@ -1,0 +1,117 @@
+package wire
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/host/host/internal/llm"
+)
+
+// The limit on output that is asked for, in tokens, where an API demands one.
+const (
+	maxOutput = 32000
+	minOutput = 4000
+)
+
+// encoder writes the requests for one model. There is no table of what each
+// model supports: the encoder learns that from what the provider refuses.
+type encoder struct {
+	format Format
+	model  string
+
+	mu        sync.Mutex
+	history   history
+	tools     toolList
+	maxOutput int
+	refused   []llm.Effort
+}
+
+func newEncoder(cfg Config) *encoder {
+	return &encoder{
+		format:    cfg.Format,
+		model:     cfg.Model,
+		history:   history{format: cfg.Format, model: cfg.name(), ids: map[string]bool{}},
+		tools:     toolList{format: cfg.Format, standings: map[string]standing{}},
+		maxOutput: min(maxOutput, max(cfg.ContextWindow/4, 1)),
+	}
+}
+
+func (e *encoder) encode(req llm.Request) (body net.Buffers, notices []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	notice := func(s string) { notices = append(notices, s) }
+	r := Request{
+		Model:     e.model,
+		System:    req.System,
+		Tools:     e.tools.encode(req.Tools, notice),
+		Turns:     e.history.encode(req.Messages, notice),
+		MaxOutput: e.maxOutput,
+		Plain:     slices.Contains(e.refused, req.Effort),
+	}
+	r.TextOnly = req.TextOnly && r.Tools != nil
+	if !r.Plain {
+		r.Effort = req.Effort
+	}
+	return e.format.Body(r), slices.Compact(notices)
+}
+
+// concede gives up whatever the provider objects to, if the request can do
+// without it, and returns what the user should hear of that. Each concession
+// can be made only so often, so asking again always comes to an end.
+func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if refusal.Status == http.StatusRequestEntityTooLarge {
+		return "the request was too large, so its images are left out", e.history.dropImages()
+	}
+	if !refusal.blamesRequest() {
+		return "", false
+	}
+	if name := blamedTool(refusal, e.tools.sent); name != "" {
+		if e.tools.demote(name) == leftOut {
+			return fmt.Sprintf("tool %s was left out: %s", name, refusal.Message), true
+		}
+		return fmt.Sprintf("the definition of tool %s was simplified: %s", name, refusal.Message), true
+	}
+	switch {
+	case refusal.mentions("image", "vision", "multimodal", "multi-modal") && e.history.dropImages():
+		return "the images so far are left out: " + refusal.Message, true
+	case refusal.mentions("signature", "encrypted", "thinking", "reasoning") && !refusal.mentions("support", "effort") && e.history.dropState():
+		return "earlier reasoning is left out: " + refusal.Message, true
+	case refusal.mentions("effort", "encrypted", "thinking", "reasoning") && !slices.Contains(e.refused, req.Effort):
+		e.refused = append(e.refused, req.Effort)
+		if req.Effort == "" {
+			return "", true
+		}
+		return fmt.Sprintf("effort %s is ignored: %s", req.Effort, refusal.Message), true
+	case refusal.mentions("max_tokens") && e.maxOutput > minOutput:
+		e.maxOutput /= 2
+		return "", true
+	}
+	return "", false
+}
+
+// blamedTool returns the tool whose definition a provider objects to, or "".
+func blamedTool(refusal *Error, sent []string) string {
+	// Gemini nests its list: tools[0].function_declarations[3].
+	position := regexp.MustCompile(`\btools(?:\[0\]\.function_declarations)?[.\[](\d+)`).FindStringSubmatch(refusal.Message + " " + refusal.Param)
+	if position != nil {
+		if i, err := strconv.Atoi(position[1]); err == nil && i < len(sent) {
+			return sent[i]
+		}
+	}
+	if refusal.mentions("schema") {
+		for _, name := range sent {
+			if strings.Contains(refusal.Message, "'"+name+"'") {
+				return name
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,170 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tmaxmax/go-sse"
+)
+
+const (
+	writeBuffer    = 64 << 10
+	maxErrorBytes  = 64 << 10
+	maxEventBytes  = 16 << 20
+	maxStreamBytes = 256 << 20
+	drainTime      = time.Second
+)
+
+var (
+	errStalled = errors.New("the stream stalled")
+	errTooLong = fmt.Errorf("the stream passed %d MiB", maxStreamBytes>>20)
+)
+
+func newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 15 * time.Second,
+		IdleConnTimeout:     90 * time.Second,
+		ForceAttemptHTTP2:   true,
+		// Without pings, each retry would reuse a connection that died in silence.
+		HTTP2:              &http.HTTP2Config{SendPingTimeout: 2 * time.Minute},
+		DisableCompression: true, // A compressor may hold events back.
+		WriteBufferSize:    writeBuffer,
+	}
+}
+
+// exchange sends one request and reads its stream into reply.
+func (c *Client) exchange(ctx context.Context, body net.Buffers, reply *Builder) error {
+	// The request outlives this call, and so ctx, while its response is drained.
+	live, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { hangUp(nil) })()
+	silence := time.AfterFunc(c.cfg.Stall, func() { hangUp(errStalled) })
+	release := func() {
+		silence.Stop()
+		hangUp(nil)
+	}
+
+	resp, err := c.http.Do(c.request(live, body))
+	if err == nil {
+		stream := &watchedReader{r: resp.Body, silence: silence, limit: c.cfg.Stall}
+		if err = c.read(resp, stream, reply); err == nil && !stream.ended {
+			// Only a response read to its end frees the connection for the next
+			// step, but the reply need not wait for that.
+			silence.Reset(drainTime)
+			go func() {
+				defer release()
+				defer resp.Body.Close()
+				_, _ = io.Copy(io.Discard, resp.Body)
+			}()
+			return nil
+		}
+		resp.Body.Close()
+	}
+	release()
+	if err != nil && errors.Is(context.Cause(live), errStalled) {
+		return fmt.Errorf("%w: nothing came for %v", errStalled, c.cfg.Stall)
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err // Without the URL, whose query may hold a key.
+	}
+	return err
+}
+
+func (c *Client) request(ctx context.Context, body net.Buffers) *http.Request {
+	size := 0
+	for _, piece := range body {
+		size += len(piece)
+	}
+	open := func() (io.ReadCloser, error) {
+		if size < writeBuffer { // net/http sends a bytes.Reader in one packet with the header.
+			return io.NopCloser(bytes.NewReader(bytes.Join(body, nil))), nil
+		}
+		return io.NopCloser(new(slices.Clone(body))), nil
+	}
+	req := &http.Request{Method: http.MethodPost, URL: c.url, Header: c.header, ContentLength: int64(size), GetBody: open}
+	req.Body, _ = open()
+	return req.WithContext(ctx)
+}
+
+func (c *Client) read(resp *http.Response, stream io.Reader, reply *Builder) error {
+	if err := refusal(resp, stream); err != nil {
+		return err
+	}
+	decoder := c.cfg.Format.Decoder(reply)
+	defer decoder.End()
+	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxEventBytes}) {
+		switch {
+		case err != nil && !reply.stopped:
+			return fmt.Errorf("the stream broke off: %w", err)
+		case err != nil, blank(event.Data):
+			continue
+		case event.Data == "[DONE]":
+			return nil
+		case !json.Valid([]byte(event.Data)):
+			return fmt.Errorf("the stream held an event that is not JSON: %s", c.quotable(event.Data))
+		}
+		if last, err := decoder.Event(event.Data); last || err != nil {
+			return err
+		}
+	}
+	if !reply.stopped {
+		return errors.New("the stream ended before the reply did")
+	}
+	return nil
+}
+
+// refusal returns the error in a response that is not a stream.
+func refusal(resp *http.Response, body io.Reader) error {
+	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+		return &Error{Status: resp.StatusCode, Message: fmt.Sprintf(
+			"redirected to %s://%s%s; if you trust that address, make it the provider's base URL", to.Scheme, to.Host, to.Path)}
+	}
+	kind := resp.Header.Get("Content-Type")
+	ok := resp.StatusCode == http.StatusOK
+	if ok && !strings.Contains(kind, "json") && !strings.Contains(kind, "html") {
+		return nil
+	}
+	text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // The status says enough if this fails.
+	e := ParseError(string(text))
+	if ok {
+		e.Message = "the answer is not an event stream: " + e.Message
+	}
+	if !ok || e.Status == 0 {
+		e.Status = resp.StatusCode
+	}
+	e.retryAfter = retryAfter(resp.Header)
+	return e
+}
+
+// watchedReader limits the length of a stream, and restarts a timer whenever
+// it waits for more.
+type watchedReader struct {
+	r       io.Reader
+	silence *time.Timer
+	limit   time.Duration
+	bytes   int
+	ended   bool
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	if w.bytes > maxStreamBytes {
+		return 0, errTooLong
+	}
+	w.silence.Reset(w.limit)
+	n, err := w.r.Read(p)
+	w.silence.Stop() // A slow consumer is not a stalled provider.
+	w.bytes += n
+	w.ended = err != nil
+	return n, err
+}

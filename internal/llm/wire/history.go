@@ -1,0 +1,135 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/host/host/internal/llm"
+)
+
+// history keeps the encoding of the last request's messages, so that the next
+// pays only for what is new and shares its prefix byte for byte.
+//
+// Its unit is the turn: all that one side says before the other speaks.
+type history struct {
+	format Format
+	model  string
+
+	messages []*llm.Message
+	turns    []turn
+	encoded  [][]byte // One for each turn.
+
+	ids       map[string]bool // Of the calls in turns.
+	album     album
+	stateFrom int // The provider refused the state in messages before this one.
+}
+
+type turn struct {
+	start, end int // Its messages.
+	calls      []sentCall
+	hasState   bool
+}
+
+// sentCall is the id of a call in its message and on the wire.
+type sentCall struct{ stored, sent string }
+
+// encode returns the turns of messages. The next call may change the slice,
+// but never the bytes.
+func (h *history) encode(messages []*llm.Message, notice func(string)) [][]byte {
+	same := 0
+	for same < min(len(messages), len(h.messages)) && messages[same] == h.messages[same] {
+		same++
+	}
+	h.messages = slices.Replace(h.messages, same, len(h.messages), messages[same:]...)
+	h.stateFrom = min(h.stateFrom, same)
+	h.forget(min(same, h.album.update(messages, same, notice)))
+
+	if n := len(h.turns); n > 0 && h.endOfTurn(n-1, h.turns[n-1].start) != h.turns[n-1].end {
+		h.dropTurn() // It has grown.
+	}
+	for h.end() < len(messages) || roleOf(len(h.turns)) == llm.User {
+		h.addTurn(notice)
+	}
+	return h.encoded
+}
+
+func roleOf(turn int) llm.Role {
+	if turn%2 == 0 {
+		return llm.User
+	}
+	return llm.Assistant
+}
+
+// end is the number of messages that are encoded.
+func (h *history) end() int {
+	if len(h.turns) == 0 {
+		return 0
+	}
+	return h.turns[len(h.turns)-1].end
+}
+
+func (h *history) endOfTurn(turn, start int) int {
+	end := start
+	for end < len(h.messages) && (h.messages[end].Role == roleOf(turn) || !speaks(h.messages[end])) {
+		end++
+	}
+	return end
+}
+
+func (h *history) addTurn(notice func(string)) {
+	n := len(h.turns)
+	t := turn{start: h.end(), end: h.endOfTurn(n, h.end())}
+	var values []any
+	if roleOf(n) == llm.Assistant {
+		values = h.format.Assistant(h.assistantParts(&t))
+	} else {
+		var calls []sentCall
+		if n > 0 {
+			calls = h.turns[n-1].calls
+		}
+		values = h.format.User(h.userParts(t, calls, notice))
+	}
+	var encoded []byte
+	for _, v := range values {
+		if n > 0 || encoded != nil {
+			encoded = append(encoded, ',')
+		}
+		encoded = AppendJSON(encoded, v)
+	}
+	h.turns, h.encoded = append(h.turns, t), append(h.encoded, encoded)
+}
+
+// forget drops the turns that hold the given message or a later one.
+func (h *history) forget(message int) {
+	for h.end() > message {
+		h.dropTurn()
+	}
+}
+
+func (h *history) dropTurn() {
+	last := len(h.turns) - 1
+	for _, call := range h.turns[last].calls {
+		delete(h.ids, call.sent)
+	}
+	h.turns, h.encoded = slices.Delete(h.turns, last, last+1), slices.Delete(h.encoded, last, last+1)
+}
+
+// dropImages withholds every image so far, and reports whether there was one.
+func (h *history) dropImages() bool {
+	if len(h.album) == 0 {
+		return false
+	}
+	h.forget(h.album[0].message)
+	h.album = nil
+	return true
+}
+
+// dropState withholds all state so far, and reports whether there was any.
+func (h *history) dropState() bool {
+	first := slices.IndexFunc(h.turns, func(t turn) bool { return t.hasState })
+	if first < 0 {
+		return false
+	}
+	h.forget(h.turns[first].start)
+	h.stateFrom = len(h.messages)
+	return true
+}
