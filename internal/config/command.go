@@ -33,7 +33,8 @@ func (c *Config) resolveCommand(e *Entry, written string, expand func(string) st
 			words[i] = expand(words[i])
 		}
 		// A missing path with spaces stays whole, for the error to name it.
-		if len(words) == 1 || !isPath(words[0]) || exists(words[0]) || strings.HasPrefix(words[1], "-") {
+		quoted := strings.IndexAny(written, `"'`) == 0
+		if quoted || len(words) == 1 || !isPath(words[0]) || exists(words[0]) || strings.HasPrefix(words[1], "-") {
 			e.Command, e.Args = words[0], append(words[1:], e.Args...)
 		}
 	}

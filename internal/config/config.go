@@ -84,7 +84,8 @@ type Provider struct {
 
 // Trust says whether the project waits for the user's approval.
 type Trust struct {
-	Needed bool // The project has something that needs trust, and lacks it.
+	Needed  bool // The project has something that needs trust, and lacks it.
+	Granted bool // It has something that needs trust, and the user's saved approval.
 
 	// Summary says what would run, which variables it reads and what it
 	// loosens. It is safe for a terminal, and set only when Needed.

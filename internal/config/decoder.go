@@ -37,7 +37,8 @@ func (f field) path() string {
 	return f.parent.path() + "." + f.name
 }
 
-func parse(file string, data []byte) (*jsonc.Document, error) {
+// Parse reads the bytes of a file. A fault is an [*Error] with its position.
+func Parse(file string, data []byte) (*jsonc.Document, error) {
 	doc, err := jsonc.Parse(data)
 	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
 		return nil, &Error{file, syntax.Line, syntax.Column, errors.New(syntax.Reason)}

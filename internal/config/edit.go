@@ -1,9 +1,9 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,9 +13,6 @@ import (
 	"github.com/host/host/internal/atomicfile"
 	"github.com/host/host/internal/config/jsonc"
 )
-
-// ErrExists is the error of adding a server under a name that its file has.
-var ErrExists = errors.New("already exists")
 
 // SetDisabled saves in the user's settings whether a server is disabled. To
 // enable one that another file disables is an error that names that file.
@@ -52,28 +49,18 @@ func enable(root jsonc.Value, name string) {
 	}
 }
 
-// AddServer saves a new entry in the user's settings or the project's .mcp.json.
-func (c *Config) AddServer(name string, entry json.RawMessage, project bool) (file string, err error) {
-	file, skipped, err := c.AddServers([]NamedEntry{{name, entry}}, project)
-	if err == nil && len(skipped) > 0 {
-		err = fmt.Errorf("a server named %s %w in %s; remove it first, or choose another name", quote(name), ErrExists, file)
-	}
-	return file, err
-}
-
-// NamedEntry is an entry to save, as it should be written.
-type NamedEntry struct {
-	Name string
-	JSON json.RawMessage
-}
-
-// AddServers is AddServer for many entries in one save. It leaves alone, and
-// returns, the names that the file already has.
-func (c *Config) AddServers(entries []NamedEntry, project bool) (file string, skipped []string, err error) {
-	for _, e := range entries {
-		_, _, err := ParseEntry(e.JSON)
-		if err = errors.Join(checkName(e.Name), err); err != nil {
-			return "", nil, &Error{File: "server " + quote(e.Name), Err: err}
+// AddServers saves the names and entries of servers in the user's settings or
+// the project's .mcp.json. It leaves alone, and returns, the names that the file
+// already has.
+func (c *Config) AddServers(servers []Server, project bool) (file string, skipped []string, err error) {
+	members := make([]jsonc.Member, len(servers))
+	for i, s := range servers {
+		if err := cmp.Or(checkName(s.Name), s.Entry.settle()); err != nil {
+			return "", nil, &Error{File: "server " + quote(s.Name), Err: err}
+		}
+		members[i] = jsonc.Member{Name: s.Name, JSON: s.Entry.JSON()}
+		if s.Entry.BuiltIn() { // The spelling that other readers of .mcp.json need.
+			members[i].JSON = bytes.Replace(members[i].JSON, []byte(`"transport"`), []byte(`"type"`), 1)
 		}
 	}
 	add := func(root jsonc.Value, old *contents) error {
@@ -85,15 +72,12 @@ func (c *Config) AddServers(entries []NamedEntry, project bool) (file string, sk
 		for _, s := range old.servers {
 			taken[s.Name] = true
 		}
-		var members []jsonc.Member
-		for _, e := range entries {
-			if taken[e.Name] {
-				skipped = append(skipped, e.Name)
-			} else {
-				members = append(members, jsonc.Member(e))
+		members = slices.DeleteFunc(members, func(m jsonc.Member) bool {
+			if taken[m.Name] {
+				skipped = append(skipped, m.Name)
 			}
-			taken[e.Name] = true
-		}
+			return taken[m.Name]
+		})
 		return root.Ensure(key, jsonc.Object).Add(members...)
 	}
 	if project {
@@ -183,7 +167,7 @@ func (change edit) apply(f *contents, data []byte) ([]byte, error) {
 	if err := old.decode(data); err != nil {
 		return nil, err
 	}
-	doc, err := parse(f.Path, data)
+	doc, err := Parse(f.Path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -231,7 +215,8 @@ func (c *Config) editProject(path string, needTrust bool, change edit) error {
 	if _, err := readExisting(before); err != nil {
 		return err
 	}
-	trusted := c.trusts(digest(before))
+	current := digest(before)
+	trusted := current == "" || current == c.approved()
 	if needTrust && !trusted {
 		return ErrUntrusted
 	}

@@ -30,7 +30,7 @@ func (c *Config) Expand(s Server) (Expanded, error) {
 		return Expanded{}, s.Err
 	}
 	x := expansion{config: c}
-	e := s.Entry.mapStrings(x.text)
+	e := s.Entry.MapStrings(x.text)
 	if err := x.err(); err != nil {
 		return Expanded{}, err
 	}

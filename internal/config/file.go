@@ -42,7 +42,7 @@ type contents struct {
 
 // decode fills c from the bytes of its file.
 func (c *contents) decode(data []byte) error {
-	doc, err := parse(c.Path, data)
+	doc, err := Parse(c.Path, data)
 	if err != nil {
 		return err
 	}

@@ -26,8 +26,12 @@ func Load(opts Options) (*Config, error) {
 	}
 
 	c.digest, c.trustedRun = digest(files), opts.Trust
-	if !opts.Trust && !c.trusts(c.digest) {
-		c.Trust = Trust{Needed: true, Summary: summarize(files, c.Root)}
+	if c.digest != "" {
+		approved := c.approved()
+		c.Trust.Granted = approved == c.digest
+		if c.Trust.Needed = !c.Trust.Granted && !opts.Trust; c.Trust.Needed {
+			c.Trust.Summary = summarize(files, c.Root, approved != "")
+		}
 	}
 	c.mergeServers(files)
 	for _, f := range files {

@@ -55,21 +55,25 @@ func projectContents(root string) []*contents {
 }
 
 // OwnPaths lists the files and folders that configure host, present or not,
-// and the places to which any of them links.
+// and any other place in the project that one of them links to or a flag names.
 func (c *Config) OwnPaths() []string {
 	paths := []string{c.Dir}
-	if c.Root != "" {
-		for _, name := range []string{mcpFile, filepath.Dir(settingsFile), filepath.Dir(agentsMCPFile)} {
-			paths = append(paths, filepath.Join(c.Root, name))
-		}
+	if c.Root == "" {
+		return paths
 	}
-	named := slices.Clone(paths[1:])
+	for _, name := range []string{mcpFile, filepath.Dir(settingsFile), filepath.Dir(agentsMCPFile)} {
+		paths = append(paths, filepath.Join(c.Root, name))
+	}
+	named := slices.Clone(paths)
+	for _, f := range projectContents(c.Root) {
+		named = append(named, f.Path)
+	}
 	for _, f := range c.Files {
 		named = append(named, f.Path)
 	}
 	for _, path := range named {
 		target, err := atomicfile.Resolve(path)
-		if err == nil && !slices.ContainsFunc(paths, func(dir string) bool { return within(dir, target) }) {
+		if err == nil && within(c.Root, target) && !slices.ContainsFunc(paths, func(own string) bool { return within(own, target) }) {
 			paths = append(paths, target)
 		}
 	}

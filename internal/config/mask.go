@@ -1,17 +1,54 @@
 package config
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // These functions hide the secrets written in an unexpanded entry. The user
 // decides on trust from what they leave, so they hide by position, never by
-// searching for a value, and only text that is a single token: otherwise a
-// project could hide a command by calling it a password.
+// searching for a value, and never what looks like code, a path or a variable:
+// otherwise a project could hide a command by calling it a password.
 
-// isToken reports whether s could be a key, but not code or a variable.
+const masked = "***"
+
+// isToken reports whether s is one word that means nothing to a shell.
 func isToken(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
 		return !isWordRune(r) && !strings.ContainsRune("-.+/=~%:@!#*^,", r)
 	})
+}
+
+// maskValue hides the value of a variable or an option that is named like a
+// credential.
+func maskValue(name, value string) string {
+	key := bareKey(value)
+	if !isCredentialName(name) || key == "" || strings.ContainsFunc(key, unicode.IsSpace) || variablesIn(braced(value)) != nil ||
+		strings.Contains(key, "://") || strings.IndexAny(key, ".~") == 0 || isPlace(key) {
+		return maskURL(value)
+	}
+	return strings.TrimSuffix(value, key) + masked
+}
+
+func bareKey(value string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic ")
+}
+
+// maskArgument is stricter than maskValue, since an argument may be a script.
+func maskArgument(previous, arg string) string {
+	if name, value := argumentValue(previous, arg); isToken(bareKey(value)) {
+		return strings.TrimSuffix(arg, value) + maskValue(name, value)
+	}
+	return maskURL(arg)
+}
+
+// maskOption shows one of a plugin's own keys.
+func maskOption(key string, value any) string {
+	value = mapJSON(key, value, maskValue)
+	if text, ok := value.(string); ok {
+		return text
+	}
+	return string(marshal(value))
 }
 
 func maskURL(text string) string {
@@ -26,20 +63,18 @@ func maskURL(text string) string {
 	})
 }
 
-// maskValue hides the value of a variable or an option that is named like a
-// credential. No program runs such a value unless its command says so.
-func maskValue(name, value string) string {
-	if isCredentialName(name) && value != "" && variablesIn(braced(value)) == nil {
-		return masked
+// maskEndpoint is maskURL for a server's own URL, whose path may hold a key.
+func maskEndpoint(text string) string {
+	const firstOfPath = 3 // After "https:", "" and the host.
+	text, query, hasQuery := strings.Cut(maskURL(text), "?")
+	segments := strings.Split(text, "/")
+	for i := firstOfPath; i < len(segments); i++ {
+		if isKeySegment(segments[i]) {
+			segments[i] = masked
+		}
 	}
-	return maskURL(value)
-}
-
-func maskArgument(previous, arg string) string {
-	name, value := argumentValue(previous, arg)
-	token := strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic ")
-	if isCredentialName(name) && isToken(token) && !strings.Contains(token, "://") && strings.IndexAny(token, "./~@") != 0 {
-		return strings.TrimSuffix(arg, token) + masked
+	if text = strings.Join(segments, "/"); hasQuery {
+		return text + "?" + query
 	}
-	return maskURL(arg)
+	return text
 }

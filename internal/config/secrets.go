@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,14 +18,15 @@ const (
 	minLikelySecret = 8
 )
 
-const masked = "***"
-
 // isCredentialName is wider than isSecretName, since hiding too much costs less
 // than withholding too much.
 func isCredentialName(name string) bool {
 	name = strings.ToUpper(name)
+	if strings.Contains(name, "AUTHOR") && !strings.Contains(name, "AUTHORIZATION") {
+		return isSecretName(name)
+	}
 	return isSecretName(name) || containsAny(name, "AUTH", "COOKIE", "BEARER", "SIGNATURE") ||
-		strings.HasSuffix(name, "_PAT") || strings.HasSuffix(name, "PASS")
+		strings.HasSuffix(name, "_PAT") || strings.HasSuffix(name, "_PASS")
 }
 
 // A secretSet collects the values to redact.
@@ -65,6 +67,15 @@ func secrets(written, e Entry, values map[string]string) []string {
 		set.sure(e.OAuth.ClientSecret)
 	}
 	set.url(e.URL)
+	for _, segment := range strings.FieldsFunc(e.URL, func(r rune) bool { return r == '/' || r == '?' }) {
+		if isKeySegment(segment) {
+			set.sure(segment)
+		}
+	}
+	_, query, _ := strings.Cut(written.URL, "?")
+	for _, variable := range variablesIn(query) {
+		set.sure(values[variable])
+	}
 	mapJSON("", e.Extra, func(key, value string) string {
 		set.named(key, value)
 		return value
@@ -74,11 +85,17 @@ func secrets(written, e Entry, values map[string]string) []string {
 	})
 }
 
+// HoldsSecret reports whether a secret is written out in the entry, where a
+// variable would keep it out of the file.
+func (e Entry) HoldsSecret() bool {
+	return slices.ContainsFunc(secrets(e, e, nil), func(s string) bool { return variablesIn(braced(s)) == nil })
+}
+
 func (set secretSet) sure(value string) {
 	switch strings.ToLower(value) {
 	case "true", "false", "yes", "off", "none", "null":
 	default:
-		if len(value) >= minSureSecret {
+		if _, err := strconv.ParseUint(value, 10, 16); err != nil && len(value) >= minSureSecret { // Not MAX_TOKENS=4096.
 			set[value] = true
 		}
 	}
@@ -129,51 +146,6 @@ func (set secretSet) url(text string) {
 		}
 		return value
 	})
-}
-
-// eachURLSecret passes the password and the query values of a URL through f.
-// It cuts text rather than parsing it, because an unexpanded URL is not valid
-// and an invalid one still holds its secrets.
-func eachURLSecret(text string, f func(value string, sure bool) string) string {
-	text, query, hasQuery := strings.Cut(text, "?")
-	if before, userinfo, after := cutUserinfo(text); userinfo != "" {
-		if name, password, ok := strings.Cut(userinfo, ":"); ok && !strings.HasSuffix(name, "{env") {
-			text = before + name + ":" + f(password, true) + after
-		} else {
-			text = before + f(userinfo, false) + after
-		}
-	}
-	if !hasQuery {
-		return text
-	}
-	pairs := strings.Split(query, "&")
-	for i, pair := range pairs {
-		if name, value, ok := strings.Cut(pair, "="); ok {
-			pairs[i] = name + "=" + f(value, isCredentialName(name))
-		}
-	}
-	return text + "?" + strings.Join(pairs, "&")
-}
-
-func cutUserinfo(text string) (before, userinfo, after string) {
-	_, rest, _ := strings.Cut(text, "://")
-	authority := rest
-	if end := strings.IndexAny(rest, "/?# "); end >= 0 {
-		authority = rest[:end]
-	}
-	end := max(strings.LastIndexByte(authority, '@'), 0)
-	return text[:len(text)-len(rest)], rest[:end], rest[end:]
-}
-
-// urlPassword returns the password of the first URL in text that has one.
-func urlPassword(text string) string {
-	for {
-		before, userinfo, after := cutUserinfo(text)
-		if _, password, _ := strings.Cut(userinfo, ":"); password != "" || before == text {
-			return password
-		}
-		text = after
-	}
 }
 
 // argumentValue finds a name and its value in "--name value", "name=value" or

@@ -80,7 +80,7 @@ func isWordRune(r rune) bool {
 
 func hash(data []byte) string {
 	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
+	return hex.EncodeToString(sum[:])
 }
 
 // marshal encodes a value that cannot fail to encode, leaving <, > and & readable.

@@ -12,8 +12,11 @@ import (
 
 // summarize shows everything that trusting the project would switch on. Nothing
 // is shortened, and all of the project's text is quoted where it needs to be.
-func summarize(files []*contents, root string) string {
+func summarize(files []*contents, root string, changed bool) string {
 	var out strings.Builder
+	if changed {
+		out.WriteString("This has changed since you trusted it.\n")
+	}
 	for _, f := range files {
 		if !f.needsTrust() {
 			continue
@@ -50,7 +53,7 @@ func describe(s Server, row func(label, text string)) {
 	if !e.BuiltIn() {
 		row("plugin", "host-transport-"+e.Transport)
 		for _, key := range slices.Sorted(maps.Keys(e.Extra)) {
-			row("option", quote(key)+"="+quote(maskValue(key, string(marshal(e.Extra[key])))))
+			row("option", quote(key)+"="+quote(maskOption(key, e.Extra[key])))
 		}
 	}
 	row("runs", e.commandLine())
@@ -59,7 +62,7 @@ func describe(s Server, row func(label, text string)) {
 		row("sets", quote(name)+"="+quote(maskValue(name, e.Env[name])))
 	}
 	row("loads", quoteAll(e.EnvFile))
-	row("contacts", quoteAll(maskURL(e.URL)))
+	row("contacts", quoteAll(maskEndpoint(e.URL)))
 	row("headers", quoteAll(slices.Sorted(maps.Keys(e.Headers))...))
 	row("CA file", quoteAll(e.CAFile))
 	if e.OAuth != nil {
@@ -78,7 +81,7 @@ func (e Entry) Target() string {
 	if e.Transport == Stdio || e.URL == "" {
 		return e.commandLine()
 	}
-	return quote(maskURL(e.URL))
+	return quote(maskEndpoint(e.URL))
 }
 
 func (e Entry) commandLine() string {

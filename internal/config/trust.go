@@ -63,15 +63,15 @@ func (c *Config) trustFile() string {
 	return filepath.Join(c.Dir, "trust", hash([]byte(c.Root))+".json")
 }
 
-// trusts reports whether content with that digest may apply. A record that
-// cannot be read grants nothing.
-func (c *Config) trusts(digest string) bool {
-	if digest == "" {
-		return true
-	}
+// approved returns the digest that the user last trusted here. A record that
+// cannot be read approves nothing.
+func (c *Config) approved() string {
 	data, err := os.ReadFile(c.trustFile())
 	var record trustRecord
-	return err == nil && json.Unmarshal(data, &record) == nil && record == trustRecord{trustVersion, c.Root, digest}
+	if err != nil || json.Unmarshal(data, &record) != nil || record.Version != trustVersion || record.Root != c.Root {
+		return ""
+	}
+	return record.Digest
 }
 
 // SaveTrust trusts exactly the content that c loaded, which is what its Summary

@@ -115,7 +115,7 @@ func (c *Config) ExpandText(s string) (string, error) {
 // Variables lists the environment variables that the entry can read.
 func (e Entry) Variables() []string {
 	var names []string
-	e.mapStrings(func(s string) string {
+	e.MapStrings(func(s string) string {
 		names = append(names, variablesIn(s)...)
 		return s
 	})
@@ -133,9 +133,9 @@ func variablesIn(s string) (names []string) {
 	return names
 }
 
-// mapStrings returns a deep copy of e with f applied to every string that can
+// MapStrings returns a deep copy of e with f applied to every string that can
 // hold a variable.
-func (e Entry) mapStrings(f func(string) string) Entry {
+func (e Entry) MapStrings(f func(string) string) Entry {
 	list := func(in []string) []string {
 		out := slices.Clone(in)
 		for i := range out {

@@ -67,13 +67,13 @@ func Parse(data []byte) (*Document, error) {
 		return nil, d.errorAt(at, fmt.Sprintf("values are nested more than %d deep", maxDepth))
 	}
 	if d.root, err = hujson.Parse(text); err != nil {
-		return nil, explain(err)
+		return nil, d.explain(err)
 	}
 	return d, nil
 }
 
 // explain rewrites an error of hujson, which has its position only in its text.
-func explain(err error) *SyntaxError {
+func (d *Document) explain(err error) *SyntaxError {
 	e := &SyntaxError{Reason: errors.Unwrap(err).Error()}
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &e.Line, &e.Column)
 	switch {
@@ -82,7 +82,7 @@ func explain(err error) *SyntaxError {
 	case strings.HasPrefix(e.Reason, "invalid literal"):
 		e.Reason = "this is not a JSON value; put text in double quotes"
 	case strings.HasSuffix(e.Reason, "unexpected EOF"):
-		e.Reason = "the file ends too soon; a closing brace, bracket or quote is missing"
+		return d.errorAt(len(bytes.TrimRight(d.text, " \t\r\n")), "the file ends too soon; a closing brace, bracket or quote is missing")
 	}
 	return e
 }

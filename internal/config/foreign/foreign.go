@@ -1,0 +1,213 @@
+// Package foreign reads the MCP servers out of the configuration files of other
+// clients: Claude Code, Claude Desktop, Cursor, VS Code, Codex, Gemini CLI and
+// opencode. Package config knows how they spell an entry; this one knows where
+// they keep them, and says what does not carry over.
+package foreign
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/config/jsonc"
+)
+
+// Claude Code keeps history beside its servers, so its file grows large.
+const maxFileBytes = 64 << 20
+
+// Import is what one file holds.
+type Import struct {
+	// Servers are in the file's order. One that cannot be carried over has Err.
+	Servers []config.Server
+	// Notes say what was left behind or needs the user's hand. They hold the
+	// file's own text, but no secret.
+	Notes []string
+}
+
+// Read takes the servers from a file. Of those that Claude Code keeps for single
+// projects, it takes the ones for the project at root. A file that cannot be
+// parsed, or has no servers, is a [*config.Error].
+func Read(path, root string) (*Import, error) {
+	doc, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{path: path, index: map[string]int{}}
+	r.scope(doc.Root())
+	if projects, ok := doc.Root().Get("projects"); ok {
+		r.projects(projects, root)
+	}
+	if len(r.Servers) == 0 && len(r.Notes) == 0 {
+		return nil, &config.Error{File: path, Err: errors.New(`no servers found under "mcpServers", "servers", "mcp" or [mcp_servers]`)}
+	}
+	if _, ok := doc.Root().Get("sandbox"); ok {
+		r.note(`the file's own "sandbox" settings are left out; set "sandbox" in each entry`)
+	}
+	if switches := filepath.Join(filepath.Dir(path), "mcp-server-enablement.json"); exists(switches) {
+		r.note("the switches in %s are left out; use `host mcp disable`", switches)
+	}
+	return &r.Import, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func load(path string) (*jsonc.Document, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, &config.Error{File: path, Err: errors.Unwrap(err)}
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	switch {
+	case err != nil:
+		err = errors.Unwrap(err)
+	case len(data) > maxFileBytes:
+		err = fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)
+	case strings.EqualFold(filepath.Ext(path), ".toml"):
+		data, err = fromTOML(data)
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntax.Position()
+		return nil, &config.Error{File: path, Line: line, Column: column, Err: err}
+	} else if err != nil {
+		return nil, &config.Error{File: path, Err: err}
+	}
+	return config.Parse(path, data)
+}
+
+func fromTOML(data []byte) ([]byte, error) {
+	text, err := jsonc.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	var tree map[string]any
+	if err := toml.Unmarshal(text, &tree); err != nil {
+		return nil, err
+	}
+	return json.Marshal(tree)
+}
+
+type reader struct {
+	Import
+	path  string
+	index map[string]int // Of Servers, by name.
+}
+
+func (r *reader) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// scope reads the top of a file, or one project's part of it.
+func (r *reader) scope(scope jsonc.Value) {
+	for key, value := range scope.Members() {
+		if key = jsonc.Fold(key); key == "mcpservers" || key == "servers" {
+			for name, entry := range value.Members() {
+				r.server(name, entry)
+			}
+		}
+	}
+	if section, ok := scope.Get("mcp"); ok {
+		r.mcpSection(section)
+	}
+	if list, ok := scope.Get("disabledMcpServers"); ok {
+		r.disable(list, true)
+	}
+}
+
+// mcpSection reads "mcp": opencode's servers, in either version, or Gemini CLI's
+// switches.
+func (r *reader) mcpSection(section jsonc.Value) {
+	for key, value := range section.Members() {
+		_, typed := value.Get("type")
+		switch {
+		case key == "servers" && !typed:
+			r.scope(section)
+		case key == "allowed" && value.Kind() == jsonc.Array:
+			r.disable(value, false)
+		case key == "excluded" && value.Kind() == jsonc.Array:
+			r.disable(value, true)
+		case value.Kind() == jsonc.Object && (typed || key != "timeout" && key != "discovery"):
+			r.server(key, value)
+		default:
+			r.note("%q is left out", "mcp."+key)
+		}
+	}
+}
+
+// disable switches off the servers that are, or that are not, in a list.
+func (r *reader) disable(list jsonc.Value, listed bool) {
+	names := map[string]bool{}
+	for name := range list.Elements() {
+		names[name.Text()] = true
+	}
+	for i := range r.Servers {
+		if names[r.Servers[i].Name] == listed {
+			r.Servers[i].Entry.Disabled = true
+		}
+	}
+}
+
+func (r *reader) projects(projects jsonc.Value, root string) {
+	for dir, project := range projects.Members() {
+		if resolved, _ := filepath.EvalSymlinks(dir); resolved == root && root != "" {
+			r.scope(project)
+		} else if servers, ok := project.Get("mcpServers"); ok {
+			for name := range servers.Members() {
+				r.note("%s: left out, as it belongs to the project %s; import from there with --project", name, dir)
+			}
+		}
+	}
+}
+
+func (r *reader) server(name string, value jsonc.Value) {
+	e, ignored, err := config.ParseEntry(value)
+	if len(ignored) > 0 {
+		r.note("%s: left out %s", name, strings.Join(ignored, ", "))
+	}
+	if e.BuiltIn() {
+		e.Extra = nil
+	}
+	if strings.Contains(strings.ToLower(r.path), ".gemini") {
+		e = e.MapStrings(braceVariables)
+	}
+	written := string(e.JSON())
+	for _, form := range []string{"{file:", "${command:", "${config:"} {
+		if err == nil && strings.Contains(written, form) {
+			err = fmt.Errorf("host does not expand %s...}; use an environment variable, as ${NAME}", form)
+		}
+	}
+	for _, variable := range e.Variables() {
+		if strings.HasPrefix(variable, "INPUT_") {
+			r.note("%s: host does not prompt for inputs; export %s", name, variable)
+		}
+	}
+	if strings.Contains(written, "${workspaceFolder") || e.Cwd != "" && filepath.IsLocal(e.Cwd) && !strings.ContainsAny(e.Cwd, "~$") {
+		r.note("%s: its paths follow the project in which host starts", name)
+	}
+	s := config.Server{Name: name, Source: r.path, Entry: e, Err: err}
+	if i, ok := r.index[name]; ok { // A project's entry replaces the user's.
+		r.Servers[i] = s
+		return
+	}
+	r.index[name] = len(r.Servers)
+	r.Servers = append(r.Servers, s)
+}
+
+// braceVariables rewrites Gemini CLI's $NAME, which it expands anywhere.
+func braceVariables(s string) string {
+	return bareVariable().ReplaceAllString(s, "$${$1}")
+}
+
+var bareVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$([A-Za-z_]\w*)`) })

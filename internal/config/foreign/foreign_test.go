@@ -1,0 +1,127 @@
+package foreign_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/config/foreign"
+)
+
+func describe(t *testing.T, path, root string) []string {
+	t.Helper()
+	got, err := foreign.Read(path, root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []string
+	for _, s := range got.Servers {
+		if s.Err != nil {
+			lines = append(lines, fmt.Sprintf("%s fails: %.34s", s.Name, s.Err))
+		} else {
+			lines = append(lines, fmt.Sprintf("%s %s", s.Name, s.Entry.JSON()))
+		}
+	}
+	return append(lines, got.Notes...)
+}
+
+func write(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestEachClient(t *testing.T) {
+	for file, want := range map[string][]string{
+		"claude.json": {
+			`notes {"transport":"stdio","command":"notes-mcp","args":["--quiet"],"env":{"LEVEL":"${LEVEL:-info}"}}`,
+			`wiki {"transport":"http","url":"https://wiki.example/mcp","oauth":{"clientId":"cli","callbackPort":8765,"scopes":["read","write"]}}`,
+			`live fails: WebSocket is not built in, as it i`,
+			`wiki: left out headersHelper`,
+			`orders: left out, as it belongs to the project /elsewhere/shop; import from there with --project`,
+		},
+		"claude_desktop_config.json": {
+			`files {"transport":"stdio","command":"npx","args":["-y","files-mcp","/srv/My Files"],"env":{"PORT":"8080"}}`,
+		},
+		"cursor.json": {
+			`index {"transport":"stdio","command":"indexer","args":["${workspaceFolder}"],"env":{"LEVEL":"${env:LEVEL}"}}`,
+			`wiki {"transport":"http","url":"https://wiki.example/mcp","oauth":{"clientId":"cli","clientSecret":"${env:WIKI_SECRET}","scopes":["read"]}}`,
+			`index: its paths follow the project in which host starts`,
+		},
+		"vscode.json": {
+			`notes {"transport":"stdio","command":"notes-mcp","envFile":"${userHome}/.notes.env","sandbox":{"writable":["/srv/notes"],"network":false}}`,
+			`wiki {"transport":"sse","url":"https://wiki.example/sse","headers":{"X-Key":"${input:wiki-key}"}}`,
+			`fenced fails: the sandbox cannot enforce "sandbo`,
+			`socket fails: "url" must start with http:// or h`,
+			`notes: left out dev`,
+			`wiki: host does not prompt for inputs; export INPUT_WIKI_KEY`,
+		},
+		"codex.toml": {
+			`notes {"transport":"stdio","command":"notes-mcp","args":["--quiet"],"env":{"LEVEL":"info","NOTES_TOKEN":"${NOTES_TOKEN:-}","REGION":"${REGION:-}"},"disabled":true,"enabledTools":["search"],"startupTimeoutMs":7500,"toolTimeoutMs":300000}`,
+			`wiki {"transport":"http","url":"https://wiki.example/mcp","headers":{"Authorization":"Bearer ${WIKI_TOKEN}","X-Key":"${WIKI_KEY}","X-Org":"acme"},"oauth":{"clientId":"cli","scopes":["read"]}}`,
+			`wiki: left out required`,
+		},
+		".gemini/settings.json": {
+			`notes {"transport":"stdio","command":"notes-mcp","args":["--db=${DATA}/notes.db"],"env":{"LEVEL":"${LEVEL}"},"disabledTools":["wipe"],"toolTimeoutMs":45000}`,
+			`wiki {"transport":"http","url":"https://wiki.example/mcp","disabled":true,"oauth":{"clientId":"cli"}}`,
+			`notes: left out trust`,
+			`wiki: left out oauth.tokenUrl`,
+		},
+		"opencode.jsonc": {
+			`notes {"transport":"stdio","command":"notes-mcp","args":["--quiet"],"env":{"LEVEL":"{env:LEVEL}"},"startupTimeoutMs":5000}`,
+			`wiki {"transport":"http","url":"https://wiki.example/mcp","oauth":false}`,
+			`keyed fails: host does not expand {file:...}; u`,
+		},
+		"opencode2.json": {
+			`notes {"transport":"stdio","command":"notes-mcp","disabled":true,"startupTimeoutMs":9000,"toolTimeoutMs":600000}`,
+			`wiki {"transport":"http","url":"https://wiki.example/mcp","oauth":{"clientId":"cli","callbackPort":8765,"scopes":["read","write"]}}`,
+			`notes: left out codemode, timeout.catalog`,
+		},
+	} {
+		t.Run(file, func(t *testing.T) {
+			if diff := cmp.Diff(want, describe(t, filepath.Join("testdata", file), "")); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestThisProjectsEntriesWin(t *testing.T) {
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	path := write(t, ".claude.json", fmt.Sprintf(`{"mcpServers": {"a": {"command": "user"}, "b": {"command": "b"}},
+		"projects": {%q: {"mcpServers": {"a": {"command": "local"}}, "disabledMcpServers": ["b"]}}}`, root))
+	want := []string{`a {"transport":"stdio","command":"local"}`, `b {"transport":"stdio","command":"b","disabled":true}`}
+	if diff := cmp.Diff(want, describe(t, path, root)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTOMLSavedOnWindows(t *testing.T) {
+	path := write(t, "CONFIG.TOML", "\uFEFF[mcp_servers.a]\r\ncommand = 'srv'\r\n")
+	if diff := cmp.Diff([]string{`a {"transport":"stdio","command":"srv"}`}, describe(t, path, "")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	for path, want := range map[string]string{
+		write(t, "a.toml", "[mcp_servers.a]\ncommand = srv\n"): "a.toml:2:11: ",
+		write(t, "a.json", "{\n\"mcpServers\": {]"):            "a.json:2:16: ",
+		write(t, "a.json", `{"theme": "dark"}`):                "no servers found",
+		filepath.Join(t.TempDir(), "absent.json"):              "absent.json: ",
+	} {
+		_, err := foreign.Read(path, "")
+		if _, ok := errors.AsType[*config.Error](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a config error with %q", err, want)
+		}
+	}
+}
