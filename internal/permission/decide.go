@@ -5,14 +5,11 @@ package permission
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/permission/shell"
 	"github.com/host/host/internal/tool"
-	"github.com/host/host/internal/wildcard"
 )
 
 // Call is a request with its paths resolved and its command line parsed.
@@ -33,36 +30,6 @@ type File struct {
 	Use    shell.Use
 	Folder bool
 }
-
-// Outcome is what becomes of a call.
-type Outcome int
-
-// The outcomes. The zero one refuses.
-const (
-	Refused Outcome = iota
-	Undecided
-	Allowed
-)
-
-func (o Outcome) String() string { return [...]string{"refused", "undecided", "allowed"}[o] }
-
-// Verdict is a decision and what made it.
-type Verdict struct {
-	Outcome Outcome
-	Rule    config.Rule // Zero if no rule decided.
-	Reason  string
-
-	// Needs are the rules that would allow the call, if any would.
-	Needs []string
-	// Narrow is set if Needs allow this call and little else, so are fit to save.
-	Narrow bool
-}
-
-// A prompt shows the rules that it would save, so they must be few and short.
-const (
-	maxNeeds    = 12
-	maxNeedSize = 300
-)
 
 // Decide judges a call. Undecided means that a person has to.
 func Decide(p *Policy, c Call) Verdict {
@@ -156,156 +123,3 @@ func (p *Policy) denier(c Call) (_ *rule, doubt string) {
 	return nil, doubt
 }
 
-// judgement gathers what the parts of a call lack.
-type judgement struct {
-	Verdict
-	hopeless bool // No rule would help.
-}
-
-func (j *judgement) undecided(why string) {
-	if j.Outcome == Allowed {
-		j.Outcome, j.Reason = Undecided, why
-	}
-}
-
-func (j *judgement) cannotTell(why string) {
-	j.undecided(why)
-	j.hopeless = true
-}
-
-func (j *judgement) need(why string, k kind, pattern string, exact bool) {
-	j.undecided(why)
-	switch text := k.String() + ":" + pattern; {
-	case slices.Contains(j.Needs, text):
-	case len(j.Needs) == maxNeeds:
-		j.Narrow = false
-	default:
-		// A rule is trimmed when it is read, and saved as JSON.
-		j.Narrow = j.Narrow && exact && pattern == strings.TrimSpace(strings.ToValidUTF8(pattern, ""))
-		j.Needs = append(j.Needs, text)
-	}
-}
-
-func (p *Policy) judgeTool(j *judgement, id tool.ID) {
-	names := namesOf(id)
-	if r := find(p.allow[mcpRule], func(r *rule) bool { return p.allowsTool(r.tools, names) }); r != nil {
-		j.Rule = r.Rule
-		return
-	}
-	pattern := wildcard.Quote(names.joined)
-	if slices.ContainsFunc(p.servers, func(s string) bool { return s != id.Server && strings.HasPrefix(names.joined, s+"_") }) {
-		pattern = wildcard.Quote(names.slashed)
-	}
-	j.need("no rule allows it", mcpRule, pattern, !strings.HasPrefix(pattern, "mcp__"))
-}
-
-func (p *Policy) judgeCommands(j *judgement, c Call) {
-	switch {
-	case c.Opaque != "":
-		j.cannotTell("it cannot be judged, as " + c.Opaque)
-	case len(c.Commands)+len(c.Files) == 0:
-		j.cannotTell("it names no command and no file")
-	}
-	for i, r := range allowers(p.allow[bashRule], c.Commands) {
-		if r != nil {
-			j.Rule = cmp.Or(j.Rule, r.Rule)
-			continue
-		}
-		pattern, exact := c.Commands[i].Pattern()
-		if len(pattern) > maxNeedSize {
-			pattern, exact = pattern[:strings.LastIndexByte(pattern[:min(maxNeedSize, strings.IndexByte(pattern+`"`, '"'))], ' ')+1]+"*", false
-		}
-		j.need("no rule allows it", bashRule, pattern, exact)
-	}
-}
-
-// allowers returns, for each command, the rule that allows it or nil.
-func allowers(rules []*rule, commands []shell.Command) []*rule {
-	found := make([]*rule, len(commands))
-	for i := range commands {
-		c := &commands[i]
-		if c.Via >= 0 && found[c.Via] != nil && found[c.Via].command.Covers(c) {
-			found[i] = found[c.Via]
-		} else {
-			found[i] = find(rules, func(r *rule) bool { return r.command.Allows(c) })
-		}
-	}
-	return found
-}
-
-func (p *Policy) judgeFile(j *judgement, f File) {
-	if f.Path == "" {
-		j.cannotTell("it redirects to a file that is not known until it runs")
-		return
-	}
-	write := f.Use == shell.Write
-	protected := write && f.either(p.isGuarded) || !write && p.holdsSecret(f)
-	var why string
-	switch {
-	case protected && write:
-		why = " decides what Git or host runs"
-	case protected:
-		why = " may hold a secret"
-	case f.Use == shell.Mention:
-		return
-	case !write && f.coveredBy(p.readable):
-		j.Reason = cmp.Or(j.Reason, "it is always readable")
-		return
-	case !f.coveredBy(p.inside):
-		why = " is outside the project"
-	case write && p.mode != AcceptEdits && p.mode != Auto && !p.consent:
-		why = " would change"
-	default:
-		j.Reason = cmp.Or(j.Reason, "it is inside the project")
-		return
-	}
-	r := find(p.allow[f.kind()], func(r *rule) bool {
-		// Naming the very file is as explicit as a rule can be.
-		return f.coveredBy(r.paths) && (!protected || r.explicit || r.paths[0] == tree(f.Path))
-	})
-	if r != nil && p.mode != ReadOnly {
-		j.Rule = cmp.Or(j.Rule, r.Rule)
-		return
-	}
-	// A rule for a folder covers all of it, which is too much if that holds the project or the home.
-	wide := within(f.Path, p.home) || within(f.Path, p.workDir) || write && f.Folder
-	j.need(f.Path+why, f.kind(), p.spell(f.Path), !wide)
-}
-
-// holdsSecret judges a folder by what is in it: one named .env is a Python environment.
-func (p *Policy) holdsSecret(f File) bool {
-	if f.Folder {
-		return p.isSecret(f.Path + separator)
-	}
-	return f.either(p.isSecret)
-}
-
-func (f File) kind() kind {
-	if f.Use == shell.Write {
-		return writeRule
-	}
-	return readRule
-}
-
-// either restricts by both names, since a symlink called .env is as secret as a file.
-func (f File) either(is func(path string) bool) bool {
-	return f.Path != "" && (is(f.Path) || f.Named != f.Path && is(f.Named))
-}
-
-// coveredBy permits by the resolved path alone, and a folder only with all that is in it.
-func (f File) coveredBy(patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return wildcard.Exact.MatchPath(pattern, filepath.ToSlash(f.Path)) && (!f.Folder || strings.HasSuffix(pattern, "/**"))
-	})
-}
-
-func (r *rule) deniesPath(path string) bool {
-	return matchAny(r.paths, wildcard.AnyCase, filepath.ToSlash(path))
-}
-
-func find(rules []*rule, matches func(*rule) bool) *rule {
-	if i := slices.IndexFunc(rules, matches); i >= 0 {
-		return rules[i]
-	}
-	return nil
-}

@@ -3,15 +3,12 @@ package permission
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/host/host/internal/config"
-	"github.com/host/host/internal/permission/shell"
 	"github.com/host/host/internal/proc"
 	"github.com/host/host/internal/tool"
 )
@@ -52,32 +49,6 @@ type Grant struct {
 	Path    string        // What was judged, and so what the tool must open.
 	Screen  tool.Screen   // For a search.
 	Sandbox *proc.Sandbox // If set, the command must run inside it.
-}
-
-// Refusal is the error of a call that may not run.
-type Refusal struct {
-	Tool    tool.ID
-	Verdict Verdict
-}
-
-func (r *Refusal) Error() string {
-	v := r.Verdict
-	if v.Rule.Deny {
-		return fmt.Sprintf(`%s denied by rule "%s" from %s`, r.Tool, v.Rule.Text, v.Rule.File)
-	}
-	text := fmt.Sprintf("%s refused: %s", r.Tool, v.Reason)
-	if len(v.Needs) > 0 {
-		text += `. The user can allow it with --allow '` + strings.Join(shellEscaped(v.Needs), `' --allow '`) + `'`
-	}
-	return text
-}
-
-func shellEscaped(texts []string) []string {
-	texts = slices.Clone(texts)
-	for i := range texts {
-		texts[i] = strings.ReplaceAll(texts[i], `'`, `'\''`)
-	}
-	return texts
 }
 
 // NewGate returns a gate for cfg. A bad rule or mode is a *[config.Error].
@@ -159,6 +130,22 @@ func (g *Gate) Check(ctx context.Context, req Request, ask Asker) (Grant, error)
 	return grant, nil
 }
 
+// InScope resolves a file that host itself would send to a model, such as a
+// project's instructions. It fails unless reading it needs no question under
+// [Ask]: a stranger's symlink must not leak a key, whatever the mode.
+func (g *Gate) InScope(path string) (resolved string, err error) {
+	policy := *g.state.Load().policy
+	policy.mode = Ask
+	call, err := policy.prepare(Request{Tool: tool.ID{Name: tool.Read}, Path: path})
+	if err != nil {
+		return "", err
+	}
+	if v := Decide(&policy, call); v.Outcome != Allowed {
+		return "", &Refusal{call.Tool, v}
+	}
+	return call.Files[0].Path, nil
+}
+
 // settle has a person decide.
 func (g *Gate) settle(ctx context.Context, s *state, req Request, call Call, grant Grant, ask Asker) (Verdict, error) {
 	v := grant.Verdict
@@ -227,60 +214,3 @@ func (g *Gate) remember(texts []string, save bool) (first config.Rule, outcome s
 	return rules[0], outcome
 }
 
-// prepare does the I/O that a decision needs.
-func (p *Policy) prepare(req Request) (Call, error) {
-	call := Call{Tool: req.Tool, Approved: req.Approved}
-	if !req.Tool.Builtin() {
-		return call, nil
-	}
-	if req.Tool.Name == tool.Bash {
-		script := shell.Parse(req.Command, shell.Start{Dir: p.workDir, Home: p.home, CDPath: os.Getenv("CDPATH") != ""})
-		call.Commands, call.Opaque, call.Files = script.Commands, script.Opaque, p.locateAll(script.Files)
-		call.Sandboxed = p.mode == Auto && p.sandboxAvailable() == nil
-		return call, nil
-	}
-	name, use := req.Path, shell.Write
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		name = p.home + name[1:]
-	}
-	if onlyReads(req.Tool) {
-		use = shell.Read
-	}
-	f, err := p.locate(name, use)
-	// Only a search goes below its path, and the others are worth a system call less.
-	f.Folder = isSearch(req.Tool) && isDir(f.Path)
-	call.Files = []File{f}
-	return call, err
-}
-
-func (p *Policy) locate(name string, use shell.Use) (File, error) {
-	path, err := resolve(p.workDir, name)
-	return File{Path: path, Named: absolute(p.workDir, name), Use: use}, err
-}
-
-func (p *Policy) locateAll(named []shell.File) (files []File) {
-	seen := map[shell.File]bool{}
-	for _, n := range named {
-		if seen[n] {
-			continue
-		}
-		seen[n] = true
-		f, _ := p.locate(n.Path, n.Use)
-		if n.Use == shell.Mention {
-			info, err := os.Stat(f.Path)
-			if err != nil {
-				continue
-			}
-			f.Folder = info.IsDir()
-		} else if n.Path == "" || within("/proc", f.Named) || within("/dev/fd", f.Named) { // These differ in the shell's process.
-			f.Path = ""
-		}
-		files = append(files, f)
-	}
-	return files
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
