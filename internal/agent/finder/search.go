@@ -148,12 +148,25 @@ func parameters(s tool.Spec) string {
 // scores returns each tool's score, which is 0 if it shares no term with query.
 func (ix *index) scores(query string) []float64 {
 	scores := make([]float64, ix.size)
-	for _, term := range (stemmer{}).of(query) {
-		tools := ix.postings[term]
-		rarity := math.Log(1 + (float64(ix.size-len(tools))+0.5)/(float64(len(tools))+0.5))
-		for i, count := range tools {
-			scores[i] += rarity * count / (count + 1.2)
+	terms := stemmer{}
+	for _, term := range terms.of(query) {
+		best := make([]float64, ix.size)
+		ix.match(best, term, 1)
+		for _, synonym := range terms.related(term) {
+			ix.match(best, synonym, 0.7)
+		}
+		for i := range scores {
+			scores[i] += best[i]
 		}
 	}
 	return scores
+}
+
+// match raises each tool's entry in best to its score for term.
+func (ix *index) match(best []float64, term string, weight float64) {
+	tools := ix.postings[term]
+	rarity := math.Log(1 + (float64(ix.size-len(tools))+0.5)/(float64(len(tools))+0.5))
+	for i, count := range tools {
+		best[i] = max(best[i], weight*rarity*count/(count+1.2))
+	}
 }

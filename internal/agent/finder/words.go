@@ -1,6 +1,7 @@
 package finder
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -50,4 +51,34 @@ func (stems stemmer) of(text string) []string {
 		}
 	}
 	return terms
+}
+
+// synonyms are words that tools and those who look for them use for one thing.
+const synonyms = `get retrieve fetch read show view load
+create add make new post
+update edit change modify patch set
+delete remove forget erase
+search find query lookup locate
+list enumerate
+run execute evaluate invoke
+diff compare difference
+directory folder dir
+repository repo
+issue bug ticket
+user account member person
+image picture photo screenshot
+database db
+configuration config settings
+environment env
+documentation docs
+pull pr`
+
+// related returns the other terms that may mean the same as term.
+func (stems stemmer) related(term string) []string {
+	for line := range strings.Lines(synonyms) {
+		if group := stems.of(line); slices.Contains(group, term) {
+			return slices.DeleteFunc(group, func(other string) bool { return other == term })
+		}
+	}
+	return nil
 }
