@@ -145,10 +145,12 @@ func answerTo(request *remote.Message, data []byte) answer {
 	var found answer
 	for _, message := range gjson.ParseBytes(data).Array() {
 		id, failure := message.Get("id"), message.Get("error")
+		unaddressed := id.Type == gjson.Null || id.Str == "server-error" // The Python SDK's word for null.
 		switch {
-		case id.Type == request.ID.Type && id.String() == request.ID.String() && (failure.IsObject() || message.Get("result").Exists()):
+		case !message.IsObject() || message.Get("method").Exists():
+		case id.Exists() && id.String() == request.ID.String(): // Some servers quote a number.
 			found = answer{json: data, addressed: true}
-		case failure.Get("code").Type == gjson.Number && message.Get("jsonrpc").Exists() && found.json == nil && (id.Type == gjson.Null || id.Str == "server-error"):
+		case found.json == nil && unaddressed && failure.Get("code").Exists() && message.Get("jsonrpc").Exists():
 			found.json = fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, request.ID.Raw, failure.Raw)
 		}
 	}

@@ -70,7 +70,7 @@ func TestAnswerTo(t *testing.T) {
 		`[{"jsonrpc":"2.0","method":"n"},{"jsonrpc":"2.0","id":7,"result":1}]`: same,
 		`{"jsonrpc":"2.0","id":null,"error":{"code":1,"data":2}}`:              `{"jsonrpc":"2.0","id":7,"error":{"code":1,"data":2}}`,
 		`{"jsonrpc":"2.0","id":7,"method":"elicitation/create"}`:               "",
-		`{"jsonrpc":"2.0","id":"7","result":{}}`:                               "",
+		`{"jsonrpc":"2.0","id":"7","result":{}}`:                               same,
 		`{"jsonrpc":"2.0","id":8,"error":{"code":1}}`:                          "",
 		`{"jsonrpc":"2.0","id":7,"result":{"cut":`:                             "",
 		`{"error":{"code":404,"message":"from a gateway"}}`:                    "",

@@ -14,14 +14,17 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
-	"strings"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/host/host/internal/httpclient"
 	"github.com/host/host/proto/plugin"
 )
+
+var errNoAnswer = errors.New("the server dropped the request without answering")
 
 // A Server is the other end of a Link. It is safe for concurrent use.
 type Server struct {
@@ -66,11 +69,7 @@ func configuredHeader(configured map[string]string) (http.Header, error) {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, fmt.Errorf(`"headers": the name or value of %q holds a character that HTTP forbids`, name)
 		}
-		name = http.CanonicalHeaderKey(name)
-		if strings.HasSuffix(name, "Idempotency-Key") {
-			name = strings.ToLower(name) // Spelled canonically, it lets net/http repeat a POST.
-		}
-		header[name] = []string{value}
+		header.Set(name, value)
 	}
 	return header, nil
 }
@@ -126,16 +125,37 @@ func (s *Server) send(ctx context.Context, method string, to *url.URL, header ht
 	if bearer != "" {
 		req.Header.Set("Authorization", "Bearer "+bearer)
 	}
-	resp, err := s.client.Do(req)
+	resp, err := s.client.Do(once(req))
 	switch {
 	case err == nil:
 		return resp, nil
 	case ctx.Err() == nil && unreachable(err):
 		return nil, Fatal(fmt.Errorf("cannot reach %s: %w", httpclient.Origin(to), httpclient.Explain(err)))
 	case errors.Is(err, io.EOF):
-		return nil, errors.New("the server closed the connection without answering")
+		return nil, errNoAnswer
 	}
 	return nil, httpclient.Explain(err)
+}
+
+// once keeps net/http from sending a body again that may have been acted on, as it
+// would after some HTTP/2 resets, or given an Idempotency-Key header. It may still
+// follow a redirect, and replace a connection that was dead to begin with.
+func once(req *http.Request) *http.Request {
+	if req.ContentLength == 0 {
+		return req
+	}
+	var unanswered atomic.Int32
+	rewind := req.GetBody
+	req.GetBody = func() (io.ReadCloser, error) {
+		if unanswered.Load() > 0 {
+			return nil, errNoAnswer
+		}
+		return rewind()
+	}
+	return req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		WroteHeaders:         func() { unanswered.Add(1) },
+		GotFirstResponseByte: func() { unanswered.Add(-1) },
+	}))
 }
 
 // unreachable tells a failure to connect from one request going wrong.
