@@ -44,6 +44,9 @@ func Run(ctx context.Context, call *plugin.Call, _ io.Writer) (*plugin.Result, e
 		if !strings.Contains(args.Pattern, "**") {
 			out = append(out, " Only **/ reaches into folders at any depth."...)
 		}
+		if strings.Contains(args.Pattern, "[") {
+			out = append(out, ` Write \[ for a bracket in a name.`...)
+		}
 	}
 	return &plugin.Result{Text: append(out, found.Note()...)}, nil
 }

@@ -17,6 +17,8 @@ const (
 	maxLine = 16 << 20 // A longer line is searched in pieces.
 )
 
+var errBinary = errors.New("a binary file")
+
 // searcher searches one file after another.
 type searcher struct {
 	scanner *linematch.Scanner
@@ -49,7 +51,7 @@ func (s *searcher) search(ctx context.Context, path string) (out []byte, err err
 		data := s.buffer[:held+n]
 		if total == 0 {
 			if text.IsBinary(data) {
-				return nil, nil
+				return nil, errBinary
 			}
 			data = bytes.TrimPrefix(data, []byte(text.BOM))
 		}

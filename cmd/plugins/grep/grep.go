@@ -5,6 +5,7 @@ package grep
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -40,15 +41,18 @@ func Run(ctx context.Context, call *plugin.Call, _ io.Writer) (*plugin.Result, e
 	if err != nil {
 		return nil, err
 	}
-	out := searchAll(ctx, pattern, files, call.Dir)
+	out, binaries := searchAll(ctx, pattern, files, call.Dir)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case len(out) > text.Budget:
 		out = out[:bytes.LastIndexByte(out[:text.Budget], '\n')+1]
-		out = append(out, "[More lines match. For the rest, give a narrower pattern, path or glob.]"...)
+		return &plugin.Result{Text: append(out, "[More lines match. For the rest, give a narrower pattern, path or glob.]"...)}, nil
 	case len(out) == 0:
 		out = []byte("No matches.")
+		if binaries > 0 {
+			out = fmt.Appendf(out, " Skipped %s.", text.Count(binaries, "binary file"))
+		}
 		if strings.Contains(args.Pattern, `\n`) || strings.Contains(args.Pattern, "\n") {
 			out = append(out, " A match cannot span lines."...)
 		}
@@ -71,11 +75,11 @@ func parseFilter(glob, root string) (tree.Glob, error) {
 
 // searchAll hands out the files in order until the result is full. Each file that
 // was begun is finished, so what comes back does not depend on timing.
-func searchAll(ctx context.Context, pattern *linematch.Pattern, files *tree.Listing, dir string) []byte {
+func searchAll(ctx context.Context, pattern *linematch.Pattern, files *tree.Listing, dir string) (out []byte, binaries int64) {
 	var (
-		found       = make([][]byte, len(files.Paths))
-		taken, size atomic.Int64
-		workers     sync.WaitGroup
+		found                = make([][]byte, len(files.Paths))
+		taken, size, skipped atomic.Int64
+		workers              sync.WaitGroup
 	)
 	for range min(runtime.GOMAXPROCS(0), len(found)) {
 		workers.Go(func() {
@@ -86,7 +90,9 @@ func searchAll(ctx context.Context, pattern *linematch.Pattern, files *tree.List
 					return
 				}
 				var err error
-				if found[i], err = s.search(ctx, files.Paths[i]); err != nil {
+				if found[i], err = s.search(ctx, files.Paths[i]); errors.Is(err, errBinary) {
+					skipped.Add(1)
+				} else if err != nil {
 					files.Unreadable.Add(1)
 				}
 				size.Add(int64(len(found[i])))
@@ -94,5 +100,5 @@ func searchAll(ctx context.Context, pattern *linematch.Pattern, files *tree.List
 		})
 	}
 	workers.Wait()
-	return slices.Concat(found...)
+	return slices.Concat(found...), skipped.Load()
 }

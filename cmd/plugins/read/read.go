@@ -46,7 +46,7 @@ func Run(ctx context.Context, call *plugin.Call, _ io.Writer) (*plugin.Result, e
 	switch {
 	case args.Offset < 0:
 		result.Text, err = fromByte(file, int64(-args.Offset))
-	case len(start) == 0:
+	case len(start) == 0 || string(start) == text.BOM:
 		result.Text = []byte("[The file is empty.]")
 	case text.IsBinary(start):
 		result.Text, result.Image, err = binary(file, info, start)

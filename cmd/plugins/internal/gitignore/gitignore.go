@@ -1,5 +1,5 @@
 // Package gitignore decides which paths git's ignore files exclude. It does no
-// I/O, and no pattern takes more than quadratic time.
+// I/O, and no pattern takes exponential time.
 package gitignore
 
 import (
@@ -65,7 +65,7 @@ func parse(line string) (p pattern, ok bool) {
 	line, p.negated = strings.CutPrefix(trimSpaces(line), "!")
 	line, p.folderOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
-	p.segments = strings.Split(strings.TrimPrefix(line, "/"), "/")
+	p.segments = split(strings.TrimPrefix(line, "/"))
 	for i, segment := range p.segments {
 		if len(segment) > 2 && strings.Trim(segment, "*") == "" {
 			p.segments[i] = "**"
@@ -75,6 +75,19 @@ func parse(line string) (p pattern, ok bool) {
 		p.segments = append(p.segments, "*") // "a/**" is what a holds, and not a itself.
 	}
 	return p, line != ""
+}
+
+// split cuts a pattern at its slashes, but for those in a set such as [^/].
+func split(glob string) (segments []string) {
+	for rest := glob; rest != ""; {
+		if after, ok := strings.CutPrefix(strings.TrimPrefix(rest, `\`), "/"); ok {
+			segments = append(segments, glob[:len(glob)-len(rest)])
+			glob, rest = after, after
+		} else {
+			rest, _ = matchByte(rest, 0) // Only to step over one element.
+		}
+	}
+	return append(segments, glob)
 }
 
 // trimSpaces removes trailing spaces, but for one that a backslash protects.

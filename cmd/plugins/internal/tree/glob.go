@@ -13,6 +13,7 @@ import (
 const (
 	maxGlob     = 1000
 	maxBranches = 6
+	maxCommas   = 30
 )
 
 // Glob selects files by their path below a folder. The zero Glob selects all.
@@ -25,8 +26,8 @@ type Glob struct {
 
 // ParseGlob reads a pattern for the paths below root.
 func ParseGlob(pattern, root string) (Glob, error) {
-	if len(pattern) > maxGlob || strings.Count(pattern, "{")+strings.Count(pattern, "**") > maxBranches {
-		return Glob{}, fmt.Errorf("a glob may have %d bytes, and %d of {} and ** together; use a simpler one", maxGlob, maxBranches)
+	if len(pattern) > maxGlob || strings.Count(pattern, "{")+strings.Count(pattern, "**") > maxBranches || strings.Count(pattern, ",") > maxCommas {
+		return Glob{}, fmt.Errorf("a glob may have %d bytes, %d commas, and %d of {} and ** together; use a simpler one", maxGlob, maxCommas, maxBranches)
 	}
 	if !doublestar.ValidatePattern(pattern) {
 		return Glob{}, fmt.Errorf(`bad glob %q: close each [ and {, or escape it with \`, pattern)

@@ -1,0 +1,111 @@
+package tool_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/host/host/internal/tool"
+)
+
+func TestParseArgs(t *testing.T) {
+	for _, c := range []struct {
+		tool, raw string
+		want      tool.Args
+	}{
+		{"read", `{"path":"a","offset":-5,"limit":2.0}`, tool.Args{Path: "a", Offset: -5, Limit: 2}},
+		{"read", ` {"p\u0061th":"a","offset":null}`, tool.Args{Path: "a"}},
+		{"write", `{"path":"a","content":""}`, tool.Args{Path: "a"}},
+		{"edit", `{"path":"a","old_string":"\u0000","new_string":"\ud83d\ude00","replace_all":true}`, tool.Args{Path: "a", OldString: "\x00", NewString: "😀", ReplaceAll: true}},
+		{"bash", `{"command":"ls","timeout_ms":5}`, tool.Args{Command: "ls", TimeoutMS: 5}},
+		{"grep", `{"pattern":"x","glob":"*.go","path":""}`, tool.Args{Pattern: "x", Glob: "*.go", Path: "."}},
+		{"glob", `{"pattern":"*"}`, tool.Args{Pattern: "*", Path: "."}},
+	} {
+		if got, err := tool.ParseArgs(c.tool, []byte(c.raw)); err != nil || got != c.want {
+			t.Errorf("%s %s = %+v, %v; want %+v", c.tool, c.raw, got, err, c.want)
+		}
+	}
+}
+
+func TestParseArgsSaysWhatToFix(t *testing.T) {
+	for _, c := range []struct{ tool, raw, want string }{
+		{"read", ``, "path is missing; it takes {path, offset?, limit?}"},
+		{"read", `[]`, "not a JSON object"},
+		{"read", `{"path":"a"`, "not valid JSON"},
+		{"read", `{"Path":"a"}`, `unknown argument "Path"`},
+		{"read", `{"path":""}`, "path is empty"},
+		{"read", `{"path":"a\u0000b"}`, "NUL"},
+		{"read", `{"path":"a","limit":"2"}`, "limit must be a whole number"},
+		{"read", `{"path":"a","limit":-1}`, "limit must not be negative"},
+		{"write", `{"path":"a","content":null}`, "content is missing"},
+		{"write", `{"path":"a","content":` + strings.Repeat("[", 1<<20), "content must be a string"},
+		{"edit", `{"replace_all":"yes"}`, "true or false"},
+		{"bash", `{"command":"ls","command":"rm"}`, "command is given twice"},
+		{"fly", `{}`, "not a built-in tool"},
+	} {
+		if _, err := tool.ParseArgs(c.tool, []byte(c.raw)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s %.50s: error %v, want %q", c.tool, c.raw, err, c.want)
+		}
+	}
+}
+
+func TestBuiltinSchemasAgreeWithTheParser(t *testing.T) {
+	for _, spec := range tool.Builtins() {
+		var definition struct {
+			Name, Description string
+			Annotations       struct{ ReadOnlyHint bool }
+			InputSchema       struct {
+				Properties map[string]struct{ Type string }
+				Required   []string
+			}
+		}
+		if err := json.Unmarshal(spec.Definition, &definition); err != nil {
+			t.Fatalf("%s: %v", spec.Name, err)
+		}
+		if definition.Name != spec.Name || definition.Description != spec.Description || definition.Annotations.ReadOnlyHint != spec.ReadOnly {
+			t.Errorf("%s has the definition %s", spec.Name, spec.Definition)
+		}
+		parses := func(without string) bool {
+			args := map[string]any{}
+			for name, property := range definition.InputSchema.Properties {
+				args[name] = map[string]any{"string": "x", "integer": 1, "boolean": true}[property.Type]
+			}
+			delete(args, without)
+			raw, _ := json.Marshal(args)
+			_, err := tool.ParseArgs(spec.Name, raw)
+			return err == nil
+		}
+		required := map[string]bool{}
+		for name := range definition.InputSchema.Properties {
+			if !parses(name) {
+				required[name] = true
+			}
+		}
+		want := map[string]bool{}
+		for _, name := range definition.InputSchema.Required {
+			want[name] = true
+		}
+		if !parses("") || !reflect.DeepEqual(required, want) {
+			t.Errorf("%s requires %v, and its schema %v", spec.Name, required, want)
+		}
+	}
+}
+
+// A prompt shows the arguments as another decoder reads them, so the two must agree.
+func FuzzParseArgs(f *testing.F) {
+	for _, seed := range []string{`{"command":"a\nb\u00e9"}`, `{"command":"\ud800\u0041"}`, `{"command":"a","timeout_ms":1e3}`, `{"command":null,"command":"b"}`, `{`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		args, err := tool.ParseArgs(tool.Bash, raw)
+		if err != nil || !utf8.Valid(raw) {
+			return
+		}
+		var want struct{ Command string }
+		if err := json.Unmarshal(raw, &want); err != nil || want.Command != args.Command {
+			t.Errorf("%s gives %q; encoding/json gives %q, %v", raw, args.Command, want.Command, err)
+		}
+	})
+}
