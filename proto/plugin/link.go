@@ -30,8 +30,10 @@ type Link struct {
 	Dir           string          // Where relative paths in Entry start.
 	MaxFrameBytes int             // The largest frame that Send accepts.
 
-	// What a sandboxed server must not read, and must not change.
+	// For a transport that sandboxes its server: what the server must not read,
+	// what it must not change, and where its caches go.
 	HiddenPaths, ReadOnlyPaths []string
+	CacheDir                   string
 
 	// Log is the server's log, whose last lines explain a failure to the user.
 	// It never blocks, and drops the middle of a flood.
@@ -57,7 +59,7 @@ func newLink(stream pluginv1.Transport_ConnectServer, open *pluginv1.Open) *Link
 	l := &Link{
 		Server: open.GetServer(), Entry: open.GetEntryJson(), Dir: open.GetDir(),
 		MaxFrameBytes: int(open.GetMaxFrameBytes()),
-		HiddenPaths:   open.GetHiddenPaths(), ReadOnlyPaths: open.GetReadOnlyPaths(),
+		HiddenPaths:   open.GetHiddenPaths(), ReadOnlyPaths: open.GetReadOnlyPaths(), CacheDir: open.GetCacheDir(),
 		frames: make(chan *pluginv1.Frame, maxQueuedFrames), closing: make(chan struct{}), stream: stream,
 	}
 	l.log.send, l.Log = l.send, &l.log

@@ -10,6 +10,9 @@ const (
 	CookieValue = "mcp"
 )
 
+// BuiltinMarker is the host's first argument when it runs as one of its own plugins.
+const BuiltinMarker = "__plugin"
+
 // TokenKey is the gRPC metadata key under which the host repeats the token
 // that it wrote as the first line of the plugin's standard input.
 const TokenKey = "host-token"

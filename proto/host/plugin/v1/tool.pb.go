@@ -436,9 +436,11 @@ type Sandbox struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Writable []string               `protobuf:"bytes,1,rep,name=writable,proto3" json:"writable,omitempty"`
 	// Exceptions to writable.
-	ReadOnly      []string `protobuf:"bytes,2,rep,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
-	Hidden        []string `protobuf:"bytes,3,rep,name=hidden,proto3" json:"hidden,omitempty"`
-	Network       bool     `protobuf:"varint,4,opt,name=network,proto3" json:"network,omitempty"`
+	ReadOnly []string `protobuf:"bytes,2,rep,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	Hidden   []string `protobuf:"bytes,3,rep,name=hidden,proto3" json:"hidden,omitempty"`
+	Network  bool     `protobuf:"varint,4,opt,name=network,proto3" json:"network,omitempty"`
+	// A private, lasting stand-in for the user's cache folders.
+	Cache         string `protobuf:"bytes,5,opt,name=cache,proto3" json:"cache,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +501,13 @@ func (x *Sandbox) GetNetwork() bool {
 		return x.Network
 	}
 	return false
+}
+
+func (x *Sandbox) GetCache() string {
+	if x != nil {
+		return x.Cache
+	}
+	return ""
 }
 
 // Result ends a call.
@@ -613,12 +622,13 @@ const file_host_plugin_v1_tool_proto_rawDesc = "" +
 	"\x06Screen\x12\x16\n" +
 	"\x06denied\x18\x01 \x03(\tR\x06denied\x12\x16\n" +
 	"\x06secret\x18\x02 \x03(\tR\x06secret\x12\x18\n" +
-	"\aallowed\x18\x03 \x03(\tR\aallowed\"t\n" +
+	"\aallowed\x18\x03 \x03(\tR\aallowed\"\x8a\x01\n" +
 	"\aSandbox\x12\x1a\n" +
 	"\bwritable\x18\x01 \x03(\tR\bwritable\x12\x1b\n" +
 	"\tread_only\x18\x02 \x03(\tR\breadOnly\x12\x16\n" +
 	"\x06hidden\x18\x03 \x03(\tR\x06hidden\x12\x18\n" +
-	"\anetwork\x18\x04 \x01(\bR\anetwork\"w\n" +
+	"\anetwork\x18\x04 \x01(\bR\anetwork\x12\x14\n" +
+	"\x05cache\x18\x05 \x01(\tR\x05cache\"w\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x14\n" +
 	"\x05image\x18\x02 \x01(\fR\x05image\x12\x19\n" +

@@ -235,6 +235,8 @@ type Open struct {
 	HiddenPaths []string `protobuf:"bytes,5,rep,name=hidden_paths,json=hiddenPaths,proto3" json:"hidden_paths,omitempty"`
 	// Absolute paths that a sandboxed server must not change.
 	ReadOnlyPaths []string `protobuf:"bytes,6,rep,name=read_only_paths,json=readOnlyPaths,proto3" json:"read_only_paths,omitempty"`
+	// Where a sandboxed server keeps what it would put in the user's cache folders.
+	CacheDir      string `protobuf:"bytes,7,opt,name=cache_dir,json=cacheDir,proto3" json:"cache_dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -309,6 +311,13 @@ func (x *Open) GetReadOnlyPaths() []string {
 		return x.ReadOnlyPaths
 	}
 	return nil
+}
+
+func (x *Open) GetCacheDir() string {
+	if x != nil {
+		return x.CacheDir
+	}
+	return ""
 }
 
 // Frame is one JSON-RPC message. A plugin that cannot deliver a request sends
@@ -526,7 +535,7 @@ const file_host_plugin_v1_transport_proto_rawDesc = "" +
 	"\x05frame\x18\x01 \x01(\v2\x15.host.plugin.v1.FrameH\x00R\x05frame\x12\x12\n" +
 	"\x03log\x18\x02 \x01(\fH\x00R\x03log\x121\n" +
 	"\x04auth\x18\x03 \x01(\v2\x1b.host.plugin.v1.AuthRequestH\x00R\x04authB\x06\n" +
-	"\x04kind\"\xc2\x01\n" +
+	"\x04kind\"\xdf\x01\n" +
 	"\x04Open\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x1d\n" +
 	"\n" +
@@ -534,7 +543,8 @@ const file_host_plugin_v1_transport_proto_rawDesc = "" +
 	"\x0fmax_frame_bytes\x18\x03 \x01(\rR\rmaxFrameBytes\x12\x10\n" +
 	"\x03dir\x18\x04 \x01(\tR\x03dir\x12!\n" +
 	"\fhidden_paths\x18\x05 \x03(\tR\vhiddenPaths\x12&\n" +
-	"\x0fread_only_paths\x18\x06 \x03(\tR\rreadOnlyPaths\">\n" +
+	"\x0fread_only_paths\x18\x06 \x03(\tR\rreadOnlyPaths\x12\x1b\n" +
+	"\tcache_dir\x18\a \x01(\tR\bcacheDir\">\n" +
 	"\x05Frame\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\fR\x04json\x12!\n" +
 	"\finput_schema\x18\x02 \x01(\fR\vinputSchema\"\x87\x01\n" +

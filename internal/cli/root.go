@@ -1,0 +1,113 @@
+// Package cli is the command line. It parses arguments, opens the app, hands it
+// to a front end, and turns the outcome into an exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/host/host/internal/app"
+	"github.com/host/host/internal/buildinfo"
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/plain"
+	"github.com/host/host/internal/proc"
+)
+
+// Exit codes.
+const (
+	exitFailed      = 1
+	exitUsage       = 2 // Or a broken configuration.
+	exitInterrupted = 130
+)
+
+// env is what every command works with.
+type env struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	options        app.Options // From the flags.
+}
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("reported")
+
+// Run runs the command line and returns its exit code. No process that it
+// started is left when it returns.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	defer proc.StopAll()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal kills; the plugins then clean up.
+
+	e := &env{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := rootCommand(e)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	began := false // Cobra's own errors, which are all about usage, come before this is set.
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	cmd, err := root.ExecuteContextC(ctx)
+
+	_, usage := errors.AsType[usageError](err)
+	_, badConfig := errors.AsType[*config.Error](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case errors.Is(err, errReported):
+		return exitFailed
+	case usage || !began:
+		fmt.Fprintf(stderr, "host: %s\nSee `%s --help`.\n", plain.Text(err.Error()), cmd.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintf(stderr, "host: %s\n", plain.Text(err.Error()))
+	if badConfig {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func rootCommand(e *env) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "host",
+		Short: "A terminal coding agent that speaks MCP in both directions",
+		Example: `  host                                  open the terminal UI
+  host -p "explain main.go"             answer one prompt and exit
+  host --serve-mcp --mcp-expose all     share your tools and servers over MCP`,
+		Version:       buildinfo.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags, c := root.PersistentFlags(), &e.options.Config
+	flags.StringVar(&c.Mode, "permission-mode", "", "what runs without asking: read-only, ask, allow, accept-edits, auto or yolo")
+	flags.StringArrayVar(&c.Allow, "allow", nil, "allow what a `rule` matches, such as 'bash:go test*' (repeatable)")
+	flags.StringArrayVar(&c.Deny, "deny", nil, "refuse what a `rule` matches, in every mode (repeatable)")
+	flags.BoolVar(&c.Trust, "trust", false, "trust this project's files for this run only")
+	flags.StringArrayVar(&c.MCPConfigs, "mcp-config", nil, "read more servers from a JSON `file` (repeatable)")
+	flags.StringVar(&e.options.Model, "model", "", "the model, as `provider/name`")
+
+	flags = root.Flags()
+	flags.StringVar(&e.options.Effort, "effort", "", "how hard the model thinks: low, medium or high")
+	flags.BoolVarP(&e.options.Continue, "continue", "c", false, "continue this folder's last conversation")
+	flags.StringVar(&e.options.Resume, "resume", "", "continue the conversation with this `id`")
+
+	root.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	root.AddCommand(mcpCommand(e))
+	return root
+}
+
+// notice writes one line of outside text to stderr.
+func (e *env) notice(text string) { fmt.Fprintln(e.stderr, "host:", plain.Line(text)) }

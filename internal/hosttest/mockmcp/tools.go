@@ -1,0 +1,120 @@
+package mockmcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// arguments are those of all tools:
+//
+//	echo{text}               returns "echo: " and the text; read-only
+//	sleep{ms, progress_ms}   returns "slept", with progress if asked; read-only
+//	crash{}                  writes to stderr and exits with code 1
+//	env{}                    returns its folder, parent's pid and environment
+//	big{bytes}               returns that much text on one line, ending in END-MARK
+//	raw{lines, times, result} writes the lines, with $ID replaced, and then any result
+//	ask{params, method}      asks the client, as its era does, and returns the answer
+//	unlock{}                 replaces the tool old by new0 to new9
+//
+// Any other tool returns its own name and its arguments.
+type arguments struct {
+	Text       string          `json:"text"`
+	MS         int             `json:"ms"`
+	ProgressMS int             `json:"progress_ms"`
+	Bytes      int             `json:"bytes"`
+	Lines      []string        `json:"lines"`
+	Times      int             `json:"times"`
+	Result     json.RawMessage `json:"result"`
+	Method     string          `json:"method"`
+	Params     json.RawMessage `json:"params"`
+}
+
+func (s *server) list(cursor string) string {
+	names := slices.Concat([]string{"echo", "sleep", "crash", "env", "big", "raw", "ask", "unlock"}, s.names)
+	s.mu.Lock()
+	if s.unlocked {
+		for i := range 10 {
+			names = append(names, fmt.Sprint("new", i))
+		}
+	} else {
+		names = append(names, "old")
+	}
+	s.mu.Unlock()
+	from, _ := strconv.Atoi(cursor)
+	to, next := len(names), ""
+	if s.page > 0 && from+s.page < to {
+		to = from + s.page
+		next = fmt.Sprintf(`,"nextCursor":"%d"`, to)
+	}
+	var tools []string
+	for _, name := range names[from:to] {
+		tools = append(tools, fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"type":"object","properties":{"text":{"type":"string"}}},`+
+			`"annotations":{"readOnlyHint":%t}}`, quote(name), quote("The "+name+" tool."), name == "echo" || name == "sleep"))
+	}
+	return `{"tools":[` + strings.Join(tools, ",") + "]" + next + "}"
+}
+
+func (s *server) call(m message) {
+	var args arguments
+	_ = json.Unmarshal(m.Params.Arguments, &args)
+	say := func(text string) { s.reply(m, fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, quote(text))) }
+	switch m.Params.Name {
+	case "echo":
+		say("echo: " + args.Text)
+	case "sleep":
+		s.sleep(m, args)
+		say("slept")
+	case "crash":
+		fmt.Fprintln(os.Stderr, "crashing as asked")
+		os.Exit(1)
+	case "env":
+		dir, _ := os.Getwd()
+		say(fmt.Sprintf("cwd=%s\nparent=%d\nargs=%q\n%s\n", dir, os.Getppid(), os.Args[1:], strings.Join(os.Environ(), "\n")))
+	case "big":
+		say(strings.Repeat("x", args.Bytes) + "END-MARK")
+	case "raw":
+		for range max(args.Times, 1) {
+			for _, line := range args.Lines {
+				s.send(strings.ReplaceAll(line, "$ID", string(m.ID)))
+			}
+		}
+		if args.Result != nil {
+			s.reply(m, string(args.Result))
+		}
+	case "ask":
+		method := cmp.Or(args.Method, "elicitation/create")
+		var responses struct{ Q json.RawMessage }
+		if !s.modern() {
+			say(string(s.request(method, args.Params)))
+		} else if json.Unmarshal(m.Params.InputResponses, &responses) == nil {
+			say(string(responses.Q))
+		} else {
+			s.reply(m, fmt.Sprintf(`{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":%q,"params":%s}}}`, method, args.Params))
+		}
+	case "unlock":
+		s.mu.Lock()
+		s.unlocked = true
+		s.mu.Unlock()
+		s.send(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
+		say("unlocked")
+	default:
+		say(m.Params.Name + " got " + string(m.Params.Arguments))
+	}
+}
+
+func (s *server) sleep(m message, args arguments) {
+	step := cmp.Or(args.ProgressMS, args.MS)
+	for done := 0; done < args.MS; done += step {
+		if args.ProgressMS > 0 {
+			s.send(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":%d,"message":"sleeping"}}`,
+				m.Params.Meta.ProgressToken, done, args.MS))
+		}
+		time.Sleep(time.Duration(step) * time.Millisecond)
+	}
+}

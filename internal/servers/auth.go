@@ -1,0 +1,81 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/launch"
+	"github.com/host/host/internal/oauth"
+	pluginv1 "github.com/host/host/proto/host/plugin/v1"
+)
+
+// authority gives one connection's plugin its access tokens, and remembers why
+// it last could not.
+type authority struct {
+	server *Server
+	source *oauth.Source
+
+	mu      sync.Mutex
+	failure error
+}
+
+func (s *Server) newAuthority(entry config.Expanded) *authority {
+	return &authority{server: s, source: oauth.NewSource(s.cfg.Dir, s.def.Name, entry.Entry)}
+}
+
+func (a *authority) token(ctx context.Context, refused launch.Refusal) (string, time.Time, error) {
+	var refusal *oauth.Refusal
+	if refused.Status != 0 {
+		refusal = (*oauth.Refusal)(&refused)
+		a.server.mu.Lock()
+		a.server.refusal = refusal
+		a.server.mu.Unlock()
+	}
+	bearer, renew, err := a.source.Token(ctx, refusal)
+	a.server.log.redact(bearer)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.failure = err
+	return bearer, renew, err
+}
+
+// explain tells a failure that a sign-in would cure from one that it would not,
+// such as an authorization server that is down.
+func (a *authority) explain(err error) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	wantsLogin := errors.Is(a.failure, oauth.ErrNeedsLogin)
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && rpcErr.Code == pluginv1.CodeUndelivered && wantsLogin {
+		a.failure = nil // One request wanted more scope; later failures have their own causes.
+	} else if !errors.Is(err, launch.ErrNeedsLogin) || a.failure != nil && !wantsLogin {
+		return err
+	}
+	return retold{fmt.Sprintf("%v; run `host mcp login %s` or /mcp login %[2]s", err, a.server.def.Name), oauth.ErrNeedsLogin}
+}
+
+// Refusal returns the server's last refusal of credentials, if there was one.
+func (s *Server) Refusal() *oauth.Refusal {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refusal
+}
+
+// Probe connects once, even to a disabled server, and returns any refusal of
+// credentials that it met.
+func (s *Server) Probe(ctx context.Context) (*oauth.Refusal, error) {
+	probe := newServer(s.set, s.cfg, s.def, s.names)
+	defer probe.log.Close()
+	defer probe.stop()
+	conn, _, err := probe.dial(ctx)
+	if err != nil {
+		return probe.Refusal(), err
+	}
+	conn.close()
+	return nil, nil
+}

@@ -1,0 +1,225 @@
+package servers
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/host/host/internal/config"
+)
+
+const (
+	maxLogBytes   = 256 << 10 // Of the file, and again of the one before it.
+	maxLineBytes  = 2 << 10
+	keptLines     = 20
+	maxErrorBytes = 8 << 10
+	maxSecrets    = 256 // Tokens are renewed without end; the oldest are long dead.
+)
+
+// Log is a server's output and the story of its connections, without secrets,
+// in a file of bounded size. It is safe for concurrent use. A failure to write
+// loses only the log, so it is not reported.
+type Log struct {
+	path string
+
+	mu      sync.Mutex
+	file    *os.File
+	size    int64
+	secrets []string // Oldest first.
+	hider   *strings.Replacer
+	lines   []string // The last ones of output.
+	streams []*logStream
+}
+
+// NewLog returns the log of a server. It creates nothing until written to.
+func NewLog(configDir, server string) *Log {
+	return &Log{path: filepath.Join(configDir, "logs", config.FileName(server)+".log"), hider: strings.NewReplacer()}
+}
+
+// Text returns the log, from this run and earlier ones.
+func (l *Log) Text() string {
+	older, _ := os.ReadFile(l.path + ".1")
+	newer, _ := os.ReadFile(l.path)
+	return string(older) + string(newer)
+}
+
+// Close releases the file.
+func (l *Log) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.endLines()
+	if l.file != nil {
+		_ = l.file.Close()
+		l.file = nil
+	}
+}
+
+// redact hides secrets from now on.
+func (l *Log) redact(secrets ...string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, secret := range secrets {
+		for line := range strings.Lines(secret) { // The log sees one line at a time.
+			if line = strings.TrimSpace(line); line != "" && !slices.Contains(l.secrets, line) {
+				l.secrets = append(l.secrets, line)
+			}
+		}
+	}
+	if len(l.secrets) > maxSecrets {
+		l.secrets = slices.Delete(l.secrets, maxSecrets/2, len(l.secrets)-maxSecrets/2)
+	}
+	var pairs []string
+	for _, secret := range slices.SortedFunc(slices.Values(l.secrets), func(a, b string) int { return len(b) - len(a) }) {
+		pairs = append(pairs, secret, "[hidden]")
+	}
+	l.hider = strings.NewReplacer(pairs...)
+}
+
+func (l *Log) note(format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.write(fmt.Appendf(nil, "%s [host] %s\n", time.Now().Format(time.DateTime), l.clean(fmt.Sprintf(format, args...), maxErrorBytes)))
+}
+
+func (l *Log) clean(text string, limit int) string {
+	if text = l.hider.Replace(text); len(text) > limit {
+		text = text[:limit] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+func (l *Log) write(text []byte) {
+	if l.file != nil && l.size >= maxLogBytes {
+		_ = l.file.Close()
+		l.file = nil
+	}
+	if l.file == nil {
+		l.size = 0
+		if info, err := os.Stat(l.path); err != nil {
+			_ = os.MkdirAll(filepath.Dir(l.path), 0o700)
+		} else if info.Size() < maxLogBytes || os.Rename(l.path, l.path+".1") != nil {
+			l.size = info.Size()
+		}
+		l.file, _ = os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	}
+	n, _ := l.file.Write(text)
+	l.size += int64(n)
+}
+
+// logStream cuts one source of output into lines, so that no secret is split.
+type logStream struct {
+	log     *Log
+	partial []byte
+}
+
+// Stream returns a writer for one source of output.
+func (l *Log) Stream() io.Writer {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := &logStream{log: l}
+	l.streams = append(l.streams, s)
+	return s
+}
+
+func (s *logStream) Write(p []byte) (int, error) {
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
+	var batch []byte
+	for piece := range bytes.Lines(p) {
+		// The excess is cut only after redaction, in case a secret straddles the limit.
+		s.partial = append(s.partial, piece[:min(len(piece), 4*maxLineBytes-len(s.partial))]...)
+		if piece[len(piece)-1] == '\n' {
+			batch = s.endLine(batch)
+		}
+	}
+	if len(batch) > 0 {
+		s.log.write(batch)
+	}
+	return len(p), nil
+}
+
+func (s *logStream) endLine(batch []byte) []byte {
+	l := s.log
+	line := l.clean(string(bytes.TrimRight(s.partial, " \t\r\n")), maxLineBytes)
+	if s.partial = s.partial[:0]; line == "" {
+		return batch
+	}
+	l.lines = append(l.lines[max(len(l.lines)+1-keptLines, 0):], line)
+	return append(append(batch, line...), '\n')
+}
+
+// endLines takes in last words that had no newline.
+func (l *Log) endLines() {
+	for _, s := range l.streams {
+		if line := s.endLine(nil); line != nil {
+			l.write(line)
+		}
+	}
+}
+
+func (l *Log) lastLines() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.lines)
+}
+
+// forgetLines starts afresh for a new connection.
+func (l *Log) forgetLines() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lines, l.streams = nil, nil
+}
+
+// retold is an error in other words.
+type retold struct {
+	text  string
+	cause error
+}
+
+func (e retold) Error() string { return e.text }
+func (e retold) Unwrap() error { return e.cause }
+
+// conceal takes the secrets out of an error.
+func (l *Log) conceal(err error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	text := l.clean(err.Error(), maxErrorBytes)
+	if rpcErr, ok := err.(*jsonrpc.Error); ok { //nolint:errorlint // A gateway passes on just this one.
+		return &jsonrpc.Error{Code: rpcErr.Code, Message: text, Data: rpcErr.Data}
+	}
+	return retold{text, err}
+}
+
+// explain is conceal for the end of a connection, with the lines of output that
+// most likely say why.
+func (l *Log) explain(err error) error {
+	l.mu.Lock()
+	l.endLines()
+	lines := slices.Clone(l.lines)
+	l.mu.Unlock()
+	if last := len(lines) - 2; last > 1 { // A stack trace buries its message.
+		cause := slices.IndexFunc(lines[:last], func(line string) bool {
+			line = strings.ToLower(line)
+			return strings.Contains(line, "error:") || strings.Contains(line, "fatal") || strings.Contains(line, "panic:")
+		})
+		if cause < 0 {
+			cause = last - 1
+		}
+		lines = append([]string{lines[cause]}, lines[last:]...)
+	}
+	for i, line := range lines {
+		lines[i] = fmt.Sprintf("%.300s", strings.TrimSpace(line))
+	}
+	if len(lines) > 0 {
+		err = fmt.Errorf("%w: %s", err, strings.Join(lines, " | "))
+	}
+	return l.conceal(err)
+}
