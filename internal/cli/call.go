@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,37 +12,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/host/host/internal/app"
-	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/elicit"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/servers"
 	"github.com/host/host/internal/tool"
 	"github.com/host/host/internal/toolbox"
 )
-
-// withServer opens the app with one server, given by name or URL, and runs use
-// once it has connected.
-func (e *env) withServer(ctx context.Context, target string, use func(*app.App, *servers.Server) error) error {
-	options := e.options
-	if strings.Contains(target, "://") {
-		adHoc := config.AdHoc(target)
-		options.AdHoc, target = &adHoc, adHoc.Name
-	}
-	options.Only = func(s config.Server) bool { return s.Name == target }
-	a, err := app.Open(options)
-	if err != nil {
-		return err
-	}
-	defer a.Close()
-	server, err := a.Servers.Get(target)
-	if err != nil {
-		return usageError{err}
-	}
-	if err := server.Connect(ctx); err != nil {
-		return err
-	}
-	return use(a, server)
-}
 
 func toolsCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
@@ -52,8 +26,9 @@ func toolsCommand(e *env) *cobra.Command {
 		Example: "  host mcp tools github\n  host mcp tools https://example.com/mcp --json",
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the MCP definitions")
+	withServer := e.withServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return e.withServer(cmd.Context(), args[0], func(_ *app.App, server *servers.Server) error {
+		return withServer(cmd.Context(), args[0], func(_ *app.App, server *servers.Server) error {
 			specs := server.Info().Tools
 			if *asJSON {
 				definitions := make([]json.RawMessage, len(specs))
@@ -86,6 +61,7 @@ func callCommand(e *env) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the MCP result")
 	answer := cmd.Flags().String("answer", "", "accept the server's forms with the values in this `JSON` object, and their defaults")
+	withServer := e.withServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		arguments, err := e.jsonObject("the arguments", append(args, "{}")[2])
 		if err != nil {
@@ -99,7 +75,7 @@ func callCommand(e *env) *cobra.Command {
 			}
 			ask = elicit.Scripted(values)
 		}
-		return e.withServer(cmd.Context(), args[0], func(a *app.App, server *servers.Server) error {
+		return withServer(cmd.Context(), args[0], func(a *app.App, server *servers.Server) error {
 			return e.printResult(*asJSON, a.Tools.Call(cmd.Context(), toolbox.Request{
 				Tool: tool.ID{Server: server.Info().Name, Name: args[1]}, Args: arguments, Approved: true, Whole: true,
 				Caller: tool.Caller{Answer: elicit.Answerer(ask, e.notice)},

@@ -8,6 +8,7 @@ package http
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/host/host/cmd/plugins/internal/remote"
+	"github.com/host/host/internal/mirror"
 	"github.com/host/host/proto/plugin"
 )
 
@@ -76,10 +80,11 @@ func (c *connection) sessionFor(m *remote.Message) *session {
 		return &session{legacy: true}
 	}
 	current := c.session.Load()
-	if version := statedVersion(m); version != "" && !current.legacy {
-		return &session{version: version}
+	if current.legacy {
+		return current
 	}
-	return current
+	stated := gjson.GetBytes(m.JSON, `params._meta.io\.modelcontextprotocol/protocolVersion`).Str
+	return &session{version: cmp.Or(stated, current.version)}
 }
 
 func (c *connection) deliver(ctx context.Context, m *remote.Message) error {
@@ -94,8 +99,8 @@ func (c *connection) deliver(ctx context.Context, m *remote.Message) error {
 	}
 	header := s.header("application/json, text/event-stream")
 	header.Set("Content-Type", "application/json")
-	if !s.legacy {
-		mirror(header, m)
+	if !s.legacy && m.Method != "" {
+		mirror.Set(header, m.Method, m.JSON, m.InputSchema)
 	}
 	resp, err := c.server.Do(ctx, http.MethodPost, c.server.URL, header, m.JSON)
 	if err != nil {

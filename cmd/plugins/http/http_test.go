@@ -1,64 +1,13 @@
 package http
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"net/http"
-	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/host/host/cmd/plugins/internal/remote"
-	"github.com/host/host/proto/plugin"
 )
-
-func TestMirror(t *testing.T) {
-	header := http.Header{}
-	mirror(header, &remote.Message{Method: "tools/call", Frame: plugin.Frame{
-		JSON: []byte(`{"params":{"name":"größe","arguments":{
-			"region":"eu west","none":null,"n":1e3,"on":false,"a.b":{"deep":"x\r\nEvil: 1"},"bad":"x","plain":"x"}}}`),
-		InputSchema: []byte(`{"properties":{
-			"region":{"type":["string","null"],"x-mcp-header":"Region"},
-			"none":{"type":["string","null"],"x-mcp-header":"None"},
-			"absent":{"type":"string","x-mcp-header":"Absent"},
-			"n":{"type":"integer","x-mcp-header":"N"},
-			"on":{"type":"boolean","x-mcp-header":"On"},
-			"a.b":{"properties":{"deep":{"type":"string","x-mcp-header":"Deep"}}},
-			"bad":{"type":"string","x-mcp-header":"a: b"},
-			"plain":true}}`),
-	}})
-	want := http.Header{
-		"Mcp-Method":       {"tools/call"},
-		"Mcp-Name":         {"=?base64?Z3LDtsOfZQ==?="},
-		"Mcp-Param-Region": {"eu west"},
-		"Mcp-Param-N":      {"1000"},
-		"Mcp-Param-On":     {"false"},
-		"Mcp-Param-Deep":   {"=?base64?eA0KRXZpbDogMQ==?="},
-	}
-	if diff := cmp.Diff(want, header); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func FuzzHeaderValue(f *testing.F) {
-	for _, seed := range []string{"", "plain", " padded", "tab\t", "日本", "=?base64?eA==?="} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		value := headerValue(text)
-		got := strings.TrimSpace(value) // As a server would.
-		if inner, ok := strings.CutPrefix(got, "=?base64?"); ok && strings.HasSuffix(inner, "?=") {
-			decoded, _ := base64.StdEncoding.DecodeString(strings.TrimSuffix(inner, "?="))
-			got = string(decoded)
-		}
-		if got != text || !httpguts.ValidHeaderFieldValue(value) {
-			t.Errorf("%q is sent as %q", text, value)
-		}
-	})
-}
 
 var seventh = &remote.Message{Method: "tools/call", ID: gjson.Parse("7")}
 
