@@ -89,8 +89,8 @@ func (d *Door) IsOwnURL(rawURL string) bool {
 	return err == nil && (ip == own.Addr() || ip.IsUnspecified() || ip.IsLoopback() && own.Addr().IsUnspecified())
 }
 
-// Close gives up a port that will not be served.
-func (d *Door) Close() error { return d.listener.Close() }
+// Close gives up the port, if Serve has not.
+func (d *Door) Close() { _ = d.listener.Close() }
 
 // Serve serves handler at /mcp until drain ends. It then refuses new
 // connections, and waits for the requests under way until abort ends.

@@ -20,7 +20,7 @@ func listen(t *testing.T, token string) *Door {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = d.Close() })
+	t.Cleanup(d.Close)
 	return d
 }
 

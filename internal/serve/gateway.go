@@ -1,0 +1,128 @@
+package serve
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/sjson"
+
+	"github.com/host/host/internal/mcpclient"
+	"github.com/host/host/internal/serve/mcpserver"
+	"github.com/host/host/internal/servers"
+	"github.com/host/host/internal/tool"
+	"github.com/host/host/internal/toolbox"
+)
+
+// startupWait is how long after the start a client is made to wait for servers.
+// Some clients list tools only once, but one slow server must not fail them all.
+const startupWait = 10 * time.Second
+
+// gateway serves the built-in tools and those of the exposed servers.
+type gateway struct {
+	id      string // Tells this process from every other host.
+	set     *servers.Set
+	calls   calls
+	started time.Time
+	latest  atomic.Pointer[menu]
+}
+
+// menu is a catalog as clients see it.
+type menu struct {
+	catalog *toolbox.Catalog
+	specs   map[string]tool.Spec
+	list    json.RawMessage
+}
+
+func newGateway(set *servers.Set, calls calls) *gateway {
+	return &gateway{id: rand.Text()[:10], set: set, calls: calls, started: time.Now()}
+}
+
+func (g *gateway) announceTo(notify notifier) { announceToolChanges(g.set, notify) }
+
+func announceToolChanges(set *servers.Set, notify notifier) {
+	same := func(a, b tool.Spec) bool { return bytes.Equal(a.Definition, b.Definition) }
+	set.Watch(func(old, now servers.Info) {
+		if !slices.EqualFunc(old.Tools, now.Tools, same) || !slices.EqualFunc(old.ResourceTools, now.ResourceTools, same) {
+			notify(mcpclient.ToolsChanged, nil)
+		}
+	})
+}
+
+func (g *gateway) Offer(ctx context.Context, _ bool) (mcpserver.Offer, error) {
+	var instructions strings.Builder
+	for _, i := range g.calls.tools.Catalog(ctx).Instructions {
+		fmt.Fprintf(&instructions, "About the tools of the server %q:\n%s\n\n", i.Server, i.Text)
+	}
+	return mcpserver.Offer{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		Instructions: strings.TrimSpace(instructions.String()),
+	}, nil
+}
+
+func (g *gateway) Subscribe(context.Context, bool, string) (func(), error) {
+	return nil, errNoMethod("resources/subscribe")
+}
+
+func (g *gateway) Handle(ctx context.Context, r *mcpserver.Request) (json.RawMessage, error) {
+	switch r.Method {
+	case "tools/list":
+		return g.fullMenu(ctx).list, nil
+	case "tools/call":
+		return g.callTool(ctx, r)
+	case "logging/setLevel": // Some clients send it unoffered, and give up if it fails.
+		return nil, nil
+	}
+	return nil, errNoMethod(r.Method)
+}
+
+func (g *gateway) callTool(ctx context.Context, r *mcpserver.Request) (json.RawMessage, error) {
+	spec, ok := g.menu(ctx).specs[r.Name]
+	if !ok {
+		if spec, ok = g.fullMenu(ctx).specs[r.Name]; !ok {
+			return nil, g.calls.unknownTool(ctx, r.Name)
+		}
+	}
+	if spec.ID.Builtin() || isResourceTool(spec.ID) {
+		return g.calls.callTool(ctx, r, spec, callerOf(r))
+	}
+	return g.calls.callTool(ctx, r, spec, relayOf(r))
+}
+
+func isResourceTool(id tool.ID) bool {
+	return id.Name == tool.ListResources || id.Name == tool.ReadResource
+}
+
+// fullMenu first waits for the servers that are still starting.
+func (g *gateway) fullMenu(ctx context.Context) *menu {
+	waiting, cancel := context.WithDeadline(ctx, g.started.Add(startupWait))
+	defer cancel()
+	g.set.Wait(waiting, nil)
+	return g.menu(ctx)
+}
+
+func (g *gateway) menu(ctx context.Context) *menu {
+	catalog := g.calls.tools.Catalog(ctx)
+	if m := g.latest.Load(); m != nil && m.catalog == catalog {
+		return m
+	}
+	m := &menu{catalog: catalog, specs: make(map[string]tool.Spec, len(catalog.Specs))}
+	var definitions []json.RawMessage
+	for _, spec := range catalog.Specs {
+		renamed, err := sjson.SetBytes(spec.Definition, "name", spec.Name)
+		if definition, fresh := passThrough(renamed, g.id); fresh && err == nil {
+			m.specs[spec.Name] = spec
+			definitions = append(definitions, definition)
+		}
+	}
+	m.list = encodeTools(definitions)
+	g.latest.Store(m)
+	return m
+}
