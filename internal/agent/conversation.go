@@ -1,0 +1,129 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/host/host/internal/history"
+	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/tool"
+)
+
+// conversation is what the model sees. It changes only by apply, so a resumed
+// conversation is in the same state as one that never stopped.
+type conversation struct {
+	log     *history.Log
+	unsaved bool // The user has been told that saving fails.
+	damaged int  // Lines that could not be resumed.
+
+	entries  []history.Entry
+	messages []*llm.Message // Those of entries.
+	found    []string       // Tools that the model has found, oldest first.
+	prefix   prefix
+
+	counted int // Tokens up to the last reply that the provider counted, or 0.
+	guessed int // An estimate for the messages after it.
+}
+
+// tokens returns the size of the next request.
+func (c *conversation) tokens() int { return cmp.Or(c.counted, c.prefix.tokens) + c.guessed }
+
+func load(path string) (*conversation, error) {
+	log, saved, err := history.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &conversation{log: log, damaged: saved.Damaged}
+	for _, e := range saved.Entries {
+		c.apply(e)
+	}
+	return c, nil
+}
+
+func (c *conversation) close() error {
+	if err := c.log.Close(); err != nil {
+		return fmt.Errorf("the end of conversation %s is not saved: %w", c.log.ID(), err)
+	}
+	return nil
+}
+
+// add extends the conversation, even if the entry cannot be saved.
+func (c *conversation) add(e history.Entry) error {
+	c.apply(e)
+	return c.log.Append(e)
+}
+
+func (c *conversation) apply(e history.Entry) {
+	if e.Compaction != nil {
+		c.replace(max(len(c.entries)-e.Compaction.Keep, 0), e)
+		return
+	}
+	c.entries, c.messages = append(c.entries, e), append(c.messages, e.Message)
+	for _, name := range e.Found {
+		if !slices.Contains(c.found, name) {
+			c.found = append(c.found, name)
+		}
+	}
+	if e.Usage != nil {
+		c.counted, c.guessed = e.Usage.Input+e.Usage.Output, 0
+	} else {
+		c.guessed += estimate(e.Message)
+	}
+}
+
+// replace puts a summary in place of the entries before cut.
+func (c *conversation) replace(cut int, summary history.Entry) {
+	c.entries = slices.Concat([]history.Entry{summary}, c.entries[cut:])
+	c.messages = slices.Concat([]*llm.Message{summary.Message}, c.messages[cut:])
+	c.found, c.prefix.tools = slices.Clone(summary.Found), nil
+	c.counted, c.guessed = 0, estimate(c.messages...)
+}
+
+// author returns the model that wrote the latest reply, if there is one.
+func (c *conversation) author() string {
+	for _, m := range slices.Backward(c.messages) {
+		if m.Role == llm.Assistant {
+			return m.Model
+		}
+	}
+	return ""
+}
+
+// Each result is a message of its own, so that it can be saved as it finishes.
+func resultMessage(call *llm.Call, r tool.Result) *llm.Message {
+	return &llm.Message{Role: llm.User, Parts: []llm.Part{llm.ResultPart(call.ID, r)}}
+}
+
+func resultIn(m *llm.Message) *llm.Result {
+	if len(m.Parts) == 0 {
+		return nil
+	}
+	return m.Parts[0].Result
+}
+
+const (
+	bytesPerToken  = 3 // Prose takes about 4 and JSON about 3; too high a guess is the safe one.
+	tokensPerPart  = 8
+	tokensPerImage = 1600
+)
+
+func estimate(messages ...*llm.Message) int {
+	tokens := 0
+	for _, m := range messages {
+		for _, p := range m.Parts {
+			size, images := len(p.Text), 0
+			switch p.Kind {
+			case llm.KindImage:
+				images = 1
+			case llm.KindCall:
+				size = len(p.Call.Name) + len(p.Call.Args)
+			case llm.KindResult:
+				size, images = len(p.Result.Text), len(p.Result.Images)
+			case llm.KindText, llm.KindReasoning:
+			}
+			tokens += tokensPerPart + size/bytesPerToken + images*tokensPerImage
+		}
+	}
+	return tokens
+}

@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/host/host/internal/history"
+	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/tool"
+)
+
+// Replay emits the conversation as the model now sees it, in the events of the
+// turns that made it. It waits for a running turn.
+func (a *Agent) Replay(emit func(Event)) {
+	a.busy.Lock()
+	entries, damaged := a.conv.entries, a.conv.damaged
+	a.busy.Unlock()
+
+	fill := a.Status().Context
+	for i, e := range entries {
+		switch m := e.Message; {
+		case e.Compaction != nil:
+			emit(CompactionStarted{})
+			emit(CompactionEnded{Summary: strings.TrimPrefix(m.Text(), summaryLead), Context: fill})
+		case m.Role == llm.Assistant:
+			replayReply(m, fill, emit)
+			replayCalls(m.Calls(), entries[i+1:], emit)
+		case resultIn(m) == nil:
+			in := Input{Text: m.Text()}
+			for _, p := range m.Parts {
+				if p.Kind == llm.KindImage {
+					in.Images = append(in.Images, *p.Image)
+				}
+			}
+			emit(Prompted{in})
+		}
+	}
+	if damaged > 0 {
+		emit(Notice{fmt.Sprintf("the saved conversation is damaged; lines left out: %d", damaged)})
+	}
+}
+
+func replayReply(m *llm.Message, fill Fill, emit func(Event)) {
+	emit(ReplyStarted{m.Model})
+	for _, p := range m.Parts {
+		switch {
+		case p.Text == "":
+		case p.Kind == llm.KindText:
+			emit(TextDelta{p.Text})
+		case p.Kind == llm.KindReasoning:
+			emit(ReasoningDelta{p.Text})
+		}
+	}
+	emit(ReplyEnded{Text: m.Text(), Context: fill})
+}
+
+// replayCalls pairs calls with their results, which lead the later entries in
+// the order they finished.
+func replayCalls(calls []*llm.Call, later []history.Entry, emit func(Event)) {
+	results := make(map[string]history.Entry, len(calls))
+	for _, e := range later {
+		r := resultIn(e.Message)
+		if r == nil {
+			break
+		}
+		results[r.CallID] = e
+	}
+	for _, call := range calls {
+		ended := CallEnded{ID: call.ID, Tool: tool.ID{Name: call.Name}, Result: tool.Fail(errInterrupted)}
+		if e, ok := results[call.ID]; ok {
+			r := resultIn(e.Message)
+			ended.Result = tool.Result{Text: r.Text, Images: r.Images, IsError: r.IsError}
+			if o := e.Outcome; o != nil {
+				ended.Tool, ended.Result.Diff = tool.ID{Server: o.Server, Name: o.Tool}, o.Diff
+				ended.Refused, ended.Duration = o.Refused, time.Duration(o.Millis)*time.Millisecond
+			}
+		}
+		emit(CallStarted{ID: call.ID, Name: call.Name, Tool: ended.Tool, Args: call.Args})
+		emit(ended)
+	}
+}

@@ -1,0 +1,161 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/host/host/internal/history"
+	"github.com/host/host/internal/llm"
+)
+
+// turn is the work that follows from one input.
+type turn struct {
+	agent  *Agent
+	conv   *conversation
+	front  Frontend
+	model  llm.Model
+	effort llm.Effort
+
+	prompt       *llm.Message // Nil when the turn only compacts.
+	cannotShrink bool         // A compaction failed, so only an overflow brings another.
+
+	emitting sync.Mutex
+}
+
+func (t *turn) emit(e Event) {
+	if t.front.Emit != nil {
+		t.emitting.Lock()
+		defer t.emitting.Unlock()
+		t.front.Emit(e)
+	}
+}
+
+func (t *turn) notice(format string, args ...any) { t.emit(Notice{fmt.Sprintf(format, args...)}) }
+
+// record adds to the conversation. A full disk does not stop the work.
+func (t *turn) record(e history.Entry) {
+	err := t.conv.add(e)
+	if err != nil && !t.conv.unsaved {
+		t.notice("the conversation goes on, but cannot be saved for now: %v", err)
+	}
+	t.conv.unsaved = err != nil
+}
+
+func (t *turn) fill() Fill { return Fill{t.conv.tokens(), t.model.ContextWindow()} }
+
+func (t *turn) run(ctx context.Context, in Input) error {
+	if strings.TrimSpace(in.Text) == "" && len(in.Images) == 0 {
+		return errors.New("the prompt is empty")
+	}
+	t.prompt = llm.UserMessage(strings.ToValidUTF8(in.Text, "\uFFFD"), in.Images...)
+	t.record(history.Entry{Message: t.prompt})
+
+	steps := cmp.Or(t.front.MaxSteps, DefaultMaxSteps)
+	for range steps {
+		reply, err := t.step(ctx)
+		if ctx.Err() != nil && err != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return err
+		}
+		calls := reply.Message.Calls()
+		if len(calls) == 0 {
+			return t.conclude(reply)
+		}
+		t.runCalls(ctx, calls)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%w (%d); send another message to go on", ErrMaxSteps, steps)
+}
+
+// conclude says so if the last reply is no whole answer.
+func (t *turn) conclude(reply llm.Reply) error {
+	switch {
+	case reply.Stop == llm.StopRefused:
+		return fmt.Errorf("%s declined to answer; rephrase the request or change the model", t.model.Name())
+	case reply.Stop == llm.StopLength:
+		t.notice("the answer was cut off at the model's limit on output; ask it to go on")
+	case strings.TrimSpace(reply.Message.Text()) == "":
+		t.notice("the model ended its turn without an answer")
+	}
+	return nil
+}
+
+// step gets the next reply, making room for it if need be.
+func (t *turn) step(ctx context.Context) (reply llm.Reply, err error) {
+	if t.model, t.effort, err = t.agent.current(); err != nil {
+		return reply, err
+	}
+	t.prepare(ctx)
+	t.compactIfFull(ctx)
+
+	// Each overflow leaves less of the conversation: first a part, then none.
+	for _, keep := range []int{min(t.conv.tokens()/4, t.tail()), 0} {
+		if reply, err = t.ask(ctx); !errors.Is(err, llm.ErrOverflow) {
+			return reply, err
+		}
+		cut := t.cut(keep)
+		if t.conv.removable(cut) == 0 {
+			cut = t.cut(0)
+		}
+		if t.conv.removable(cut) == 0 {
+			return reply, fmt.Errorf("%w; shorten the prompt or change the model", err)
+		}
+		if err := t.compact(ctx, cut, ""); err != nil {
+			return reply, err
+		}
+	}
+	return t.ask(ctx)
+}
+
+// prepare brings the request's prefix up to date.
+func (t *turn) prepare(ctx context.Context) {
+	c := t.conv
+	briefing := c.prefix.briefing
+	if t.agent.stale.Swap(false) || briefing == "" {
+		var notices []string
+		briefing, notices = t.agent.opts.Brief()
+		for _, text := range notices {
+			t.emit(Notice{text})
+		}
+	}
+	c.prefix.update(briefing, t.agent.opts.Tools.Catalog(ctx), c.found)
+}
+
+// ask sends the conversation and records the reply, or as much of it as came.
+func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
+	c := t.conv
+	t.emit(ReplyStarted{t.model.Name()})
+	request := llm.Request{System: c.prefix.system, Tools: c.prefix.tools, Messages: c.messages, Effort: t.effort}
+	reply, err := t.model.Stream(ctx, request, func(d llm.Delta) {
+		switch d.Kind {
+		case llm.DeltaText:
+			t.emit(TextDelta{d.Text})
+		case llm.DeltaReasoning:
+			t.emit(ReasoningDelta{d.Text})
+		case llm.DeltaRetry:
+			t.emit(Retrying{d.Text})
+		case llm.DeltaNotice:
+			t.emit(Notice{d.Text})
+		}
+	})
+
+	var text string
+	if m := reply.Message; m != nil && len(m.Parts) > 0 {
+		entry := history.Entry{Message: m}
+		if err == nil && reply.Usage.Input > 0 {
+			entry.Usage = new(reply.Usage)
+		}
+		t.record(entry)
+		text = m.Text()
+	}
+	t.agent.account(reply.Usage, c.tokens())
+	t.emit(ReplyEnded{Text: text, Usage: reply.Usage, Context: t.fill()})
+	return reply, err
+}

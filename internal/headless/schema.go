@@ -1,0 +1,134 @@
+package headless
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/llm"
+)
+
+// Format is what goes to stdout.
+type Format string
+
+// The formats.
+const (
+	Text       Format = "text"        // The answer.
+	JSON       Format = "json"        // One result record.
+	StreamJSON Format = "stream-json" // A record for each event, and then the result.
+)
+
+// ParseFormat returns the format with this name.
+func ParseFormat(name string) (Format, error) {
+	switch f := Format(strings.ToLower(name)); f {
+	case Text, JSON, StreamJSON:
+		return f, nil
+	default:
+		return "", fmt.Errorf("unknown output format %q; use text, json or stream-json", name)
+	}
+}
+
+// schemaVersion changes when a field goes or changes meaning, not when a field
+// or a type of record is added.
+const schemaVersion = 1
+
+// kind begins every record.
+type kind struct {
+	Version int    `json:"version"`
+	Type    string `json:"type"`
+}
+
+func is(recordType string) kind { return kind{schemaVersion, recordType} }
+
+type startRecord struct {
+	kind
+	Conversation string `json:"conversation"`
+	Model        string `json:"model"`
+}
+
+type textRecord struct {
+	kind
+	Text string `json:"text"`
+}
+
+type replyRecord struct {
+	kind
+	Text    string     `json:"text"`
+	Usage   llm.Usage  `json:"usage"`
+	Context agent.Fill `json:"context"`
+}
+
+type callRecord struct {
+	kind
+	ID     string          `json:"id"`
+	Server string          `json:"server,omitempty"`
+	Tool   string          `json:"tool"`
+	Args   json.RawMessage `json:"args"`
+}
+
+type progressRecord struct {
+	kind
+	ID      string  `json:"id"`
+	Done    float64 `json:"done,omitempty"`
+	Total   float64 `json:"total,omitempty"`
+	Message string  `json:"message,omitempty"`
+	Output  string  `json:"output,omitempty"`
+}
+
+type outputRecord struct {
+	kind
+	ID      string `json:"id"`
+	Text    string `json:"text"`
+	IsError bool   `json:"isError"`
+	Refused bool   `json:"refused"`
+	Images  int    `json:"images,omitempty"`
+	Diff    string `json:"diff,omitempty"`
+	Millis  int64  `json:"ms"`
+}
+
+type compactionRecord struct {
+	kind
+	Summary string     `json:"summary"`
+	Context agent.Fill `json:"context"`
+}
+
+type resultRecord struct {
+	kind
+	Status       string    `json:"status"`
+	Answer       string    `json:"answer"`
+	Error        string    `json:"error,omitempty"`
+	Conversation string    `json:"conversation,omitempty"`
+	Model        string    `json:"model,omitempty"`
+	Steps        int       `json:"steps"`
+	Refused      int       `json:"refused"`
+	Usage        llm.Usage `json:"usage"`
+	Millis       int64     `json:"ms"`
+}
+
+// record returns what the stream says of an event, or nil for nothing.
+func record(e agent.Event) any {
+	switch e := e.(type) {
+	case agent.TextDelta:
+		return textRecord{is("text"), e.Text}
+	case agent.ReasoningDelta:
+		return textRecord{is("reasoning"), e.Text}
+	case agent.Retrying:
+		return textRecord{is("retry"), e.Reason}
+	case agent.Notice:
+		return textRecord{is("notice"), e.Text}
+	case agent.ReplyEnded:
+		return replyRecord{is("reply"), e.Text, e.Usage, e.Context}
+	case agent.CallStarted:
+		return callRecord{is("call"), e.ID, e.Tool.Server, e.Tool.Name, e.Args}
+	case agent.CallProgress:
+		return progressRecord{is("progress"), e.ID, e.Done, e.Total, e.Message, e.Output}
+	case agent.CallEnded:
+		r := e.Result
+		return outputRecord{is("output"), e.ID, r.Text, r.IsError, e.Refused, len(r.Images), r.Diff, e.Duration.Milliseconds()}
+	case agent.CompactionEnded:
+		return compactionRecord{is("compaction"), e.Summary, e.Context}
+	default:
+		return nil
+	}
+}
