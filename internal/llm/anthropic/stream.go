@@ -17,7 +17,7 @@ func (Format) Decoder(reply *wire.Builder) wire.Decoder {
 
 type stream struct {
 	reply    *wire.Builder
-	blocks   map[int64]*openBlock
+	blocks   map[int64]*openBlock // The latest at each index.
 	uncached int
 }
 
@@ -33,9 +33,9 @@ func (s *stream) Event(data string) (last bool, err error) {
 	case "message_start":
 		s.count(event.Get("message.usage"))
 	case "content_block_start":
-		if b := s.start(event.Get("content_block")); b != nil {
-			s.blocks[event.Get("index").Int()] = b
-		}
+		index := event.Get("index").Int()
+		s.blocks[index].end()
+		s.blocks[index] = s.start(event.Get("content_block"))
 	case "content_block_delta":
 		if b := s.blocks[event.Get("index").Int()]; b != nil {
 			b.add(event.Get("delta"))
@@ -81,12 +81,19 @@ func (b *openBlock) add(delta gjson.Result) {
 
 func (s *stream) End() {
 	for _, b := range s.blocks {
-		if b.Text() == "" {
-			b.Write(b.input)
-		}
-		if b.signature.Len() > 0 {
-			b.State = wire.AppendJSON(nil, seal{Signature: b.signature.String()})
-		}
+		b.end()
+	}
+}
+
+func (b *openBlock) end() {
+	if b == nil {
+		return
+	}
+	if b.Text() == "" {
+		b.Write(b.input)
+	}
+	if b.signature.Len() > 0 {
+		b.State = wire.AppendJSON(nil, seal{Signature: b.signature.String()})
 	}
 }
 

@@ -14,13 +14,14 @@ import (
 // Decoder implements [wire.Format]. The stream's last event is "[DONE]", which
 // never reaches it.
 func (Format) Decoder(reply *wire.Builder) wire.Decoder {
-	return &stream{reply: reply, calls: map[int64]*wire.Draft{}}
+	return &stream{reply: reply, calls: map[int64]*wire.Draft{}, byID: map[string]*wire.Draft{}}
 }
 
 type stream struct {
 	reply           *wire.Builder
 	text, reasoning *wire.Draft
 	calls           map[int64]*wire.Draft // The latest at each index.
+	byID            map[string]*wire.Draft
 	echo, refused   bool
 	details         []*detail
 }
@@ -90,11 +91,17 @@ func (s *stream) addCall(piece gjson.Result) {
 	index, id := piece.Get("index").Int(), piece.Get("id").Str
 	name, args := piece.Get("function.name").Str, piece.Get("function.arguments")
 	call := s.calls[index]
+	if !piece.Get("index").Exists() {
+		call = cmp.Or(s.byID[id], call)
+	}
 	if call == nil || name != "" && call.Name != "" && beginsAnother(call, id, name, args.String()) {
 		call = s.reply.Add(llm.KindCall)
 		s.calls[index] = call
 	}
 	call.ID, call.Name = cmp.Or(call.ID, id), cmp.Or(call.Name, name)
+	if id != "" {
+		s.byID[id] = call
+	}
 	call.Write(args.String()) // A few servers send an object, not a string.
 	if extra := piece.Get("extra_content"); extra.IsObject() {
 		call.State = json.RawMessage(extra.Raw)

@@ -157,7 +157,7 @@ func call(id, name, args string) llm.Part {
 }
 
 func (p *parser) reasoning(text string, seal gjson.Result) llm.Part {
-	p.require(seal.Str == signature(p.Request, text), "invalid signature on reasoning")
+	p.require(seal.Str == Signature(p.Wire, p.Model, text), "invalid signature on reasoning")
 	return llm.Part{Kind: llm.KindReasoning, Text: text, State: json.RawMessage(seal.Raw)}
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/host/host/internal/tool"
 )
 
-// signature binds reasoning to the model that wrote it.
-func signature(req Request, reasoning string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(string(req.Wire)+req.Model+reasoning)))
+// Signature is what the server signs a model's reasoning with, and demands back.
+func Signature(w Wire, model, reasoning string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(string(w)+model+reasoning)))
 }
 
 func isName(s string, limit int) bool {

@@ -110,7 +110,7 @@ func anthropicEvents(req Request, reply Reply) (content, end []string) {
 	}
 	if reply.Reasoning != "" {
 		block(object{"type": "thinking", "thinking": "", "signature": ""}, "thinking_delta", "thinking", reply.Reasoning,
-			object{"type": "signature_delta", "signature": signature(req, reply.Reasoning)})
+			object{"type": "signature_delta", "signature": Signature(req.Wire, req.Model, reply.Reasoning)})
 	}
 	if reply.Text != "" {
 		block(object{"type": "text", "text": ""}, "text_delta", "text", reply.Text)
@@ -142,7 +142,7 @@ func responsesEvents(req Request, reply Reply) (content, end []string) {
 	}
 	if reply.Reasoning != "" {
 		item(object{"type": "reasoning", "summary": []object{}}, "reasoning_summary_text", reply.Reasoning, object{
-			"summary": []object{{"type": "summary_text", "text": reply.Reasoning}}, "encrypted_content": signature(req, reply.Reasoning),
+			"summary": []object{{"type": "summary_text", "text": reply.Reasoning}}, "encrypted_content": Signature(req.Wire, req.Model, reply.Reasoning),
 		})
 	}
 	if reply.Text != "" {

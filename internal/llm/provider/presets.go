@@ -34,7 +34,7 @@ type provider struct {
 func all(cfg *config.Config) []provider {
 	providers := presets()
 	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
-		i := slices.IndexFunc(providers, func(p provider) bool { return strings.EqualFold(p.name, name) })
+		i := index(providers, name)
 		if i < 0 {
 			i = len(providers)
 			providers = append(providers, provider{

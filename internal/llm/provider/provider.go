@@ -4,9 +4,9 @@
 package provider
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/httpclient"
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/llm/anthropic"
 	"github.com/host/host/internal/llm/chat"
@@ -57,9 +58,14 @@ func Open(cfg *config.Config, name string) (llm.Model, error) {
 			return nil, fmt.Errorf("providers.%s.headers: %q is not a valid HTTP header", p.name, name)
 		}
 	}
+	client, err := httpclient.New("")
+	if err != nil {
+		return nil, err
+	}
 	return wire.New(wire.Config{
 		Provider: p.name, Model: model, Format: format, BaseURL: base,
 		Key: p.key, KeySource: p.keySource, Headers: p.headers, ContextWindow: p.window, Stall: p.stall,
+		Transport: client.Transport.(*http.Transport),
 	}), nil
 }
 
@@ -81,44 +87,44 @@ func Suggest(cfg *config.Config) []string {
 }
 
 func choose(cfg *config.Config, name string) (p provider, model string, err error) {
-	providers := all(cfg)
-	find := func(name string) int {
-		return slices.IndexFunc(providers, func(p provider) bool { return strings.EqualFold(p.name, name) })
+	if name == "" && cfg.DefaultProvider == "" {
+		name = cfg.DefaultModel
 	}
-	unknown := func(name string) error {
+	providers := all(cfg)
+	prefix, model, qualified := strings.Cut(name, "/")
+	if !qualified && index(providers, prefix) < 0 {
+		prefix, model = cfg.DefaultProvider, name
+	}
+	i := index(providers, prefix)
+	if prefix == "" {
+		i = slices.IndexFunc(providers, func(p provider) bool { return p.key != "" })
+	}
+	switch {
+	case i < 0 && prefix == "":
+		return p, "", errors.New("no model is set up; set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or " +
+			"OPENROUTER_API_KEY, or name a local one, as in --model ollama/MODEL")
+	case i < 0:
 		var names []string
 		for _, p := range providers {
 			names = append(names, p.name)
 		}
-		return fmt.Errorf(`unknown provider %q; use one of %s, or add it to "providers" in your settings`, name, strings.Join(names, ", "))
-	}
-
-	// Beside defaultProvider, all of defaultModel is the model: OpenRouter's have slashes.
-	if cfg.DefaultProvider != "" && name == "" {
-		name = cfg.DefaultProvider + "/" + strings.TrimPrefix(cfg.DefaultModel, cfg.DefaultProvider+"/")
-	}
-	name = cmp.Or(name, cfg.DefaultModel)
-	prefix, model, qualified := strings.Cut(name, "/")
-	i := find(prefix)
-	switch {
-	case i >= 0:
-	case qualified:
-		return p, "", unknown(prefix)
-	case cfg.DefaultProvider != "":
-		if i, model = find(cfg.DefaultProvider), name; i < 0 {
-			return p, "", unknown(cfg.DefaultProvider)
-		}
-	default:
-		if i, model = slices.IndexFunc(providers, func(p provider) bool { return p.key != "" }), name; i < 0 {
-			return p, "", errors.New("no model is set up; set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or " +
-				"OPENROUTER_API_KEY, or name a local one, as in --model ollama/MODEL")
-		}
+		return p, "", fmt.Errorf(`unknown provider %q; use one of %s, or add it to "providers" in your settings`, prefix, strings.Join(names, ", "))
 	}
 	p = providers[i]
+	if model == "" && strings.EqualFold(p.name, cfg.DefaultProvider) {
+		model = cfg.DefaultModel
+		if p.name != "openrouter" { // Whose models have a maker's name in front, its own among them.
+			model = strings.TrimPrefix(model, p.name+"/")
+		}
+	}
 	if model == "" && len(p.models) > 0 {
 		model = p.models[0]
 	}
 	return p, model, nil
+}
+
+func index(providers []provider, name string) int {
+	return slices.IndexFunc(providers, func(p provider) bool { return strings.EqualFold(p.name, name) })
 }
 
 func (p provider) usable() bool { return p.err == nil && p.url != "" && (p.key != "" || !p.needsKey) }

@@ -17,9 +17,9 @@ func (Format) Decoder(reply *wire.Builder) wire.Decoder {
 }
 
 type stream struct {
-	reply   *wire.Builder
-	items   map[string]*wire.Draft // By position, or by id where a server gives none.
-	refused bool
+	reply          *wire.Builder
+	items          map[string]*wire.Draft // The unfinished ones: by position, or by id where a server gives none.
+	began, refused bool
 }
 
 func (s *stream) Event(data string) (last bool, err error) {
@@ -69,7 +69,7 @@ func (s *stream) add(position string, item gjson.Result) *wire.Draft {
 		d = s.reply.Add(llm.KindCall)
 		d.ID, d.Name = item.Get("call_id").Str, item.Get("name").Str
 	}
-	s.items[cmp.Or(position, item.Get("id").Str)] = d
+	s.items[cmp.Or(position, item.Get("id").Str)], s.began = d, true
 	return d
 }
 
@@ -82,6 +82,7 @@ func (s *stream) finish(position string, item gjson.Result) {
 			return
 		}
 	}
+	delete(s.items, cmp.Or(position, id.ID))
 	var whole string
 	switch item.Get("type").Str {
 	case "reasoning":
@@ -114,10 +115,9 @@ func join(texts gjson.Result, separator string) string {
 }
 
 func (s *stream) end(response gjson.Result) {
-	if len(s.items) == 0 { // Some gateways stream nothing but the end.
+	if !s.began { // Some gateways stream nothing but the end.
 		for _, item := range response.Get("output").Array() {
 			s.finish("", item)
-			clear(s.items)
 		}
 	}
 	usage := response.Get("usage")

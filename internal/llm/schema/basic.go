@@ -8,8 +8,8 @@ import (
 
 // basic reduces a schema without references to the [Dialect.Basic] subset.
 func basic(v *value) *value {
-	if all := v.get("allOf"); all != nil {
-		return basic(merge(v.filter(func(name string) bool { return name != "allOf" }), all.items))
+	if v.get("allOf") != nil {
+		v = merge(v)
 	}
 	if choices := alternatives(v); choices != nil {
 		return basicChoice(v, choices)
@@ -35,20 +35,30 @@ func basic(v *value) *value {
 		if tuple := v.get("prefixItems"); tuple != nil {
 			items = object().set("anyOf", tuple)
 		}
-		out.set("type", text("array")).set("items", basic(items))
+		if items = basic(items); items.get("type") == nil && items.get("anyOf") == nil {
+			items.set("type", text("string")) // Items must have some type.
+		}
+		out.set("type", text("array")).set("items", items)
 	}
 	return out
 }
 
-// merge returns one schema with the keywords and properties of several.
-func merge(first *value, rest []*value) *value {
+// merge returns v with the keywords and properties of its allOf in place of it.
+func merge(v *value) *value {
 	out := object()
-	for _, schema := range slices.Concat(rest, []*value{first}) {
+	var add func(*value)
+	add = func(schema *value) {
+		for _, part := range schema.get("allOf").list() {
+			add(part)
+		}
 		for name, member := range schema.all {
-			out.set(name, member)
+			if name != "allOf" {
+				out.set(name, member)
+			}
 		}
 	}
-	if properties, required := shape(object().set("allOf", array(slices.Concat([]*value{first}, rest)...))); properties.names != nil {
+	add(v)
+	if properties, required := shape(v); properties.names != nil {
 		out.set("properties", properties).set("required", required)
 	}
 	return out

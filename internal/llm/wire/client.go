@@ -15,6 +15,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/host/host/internal/buildinfo"
 	"github.com/host/host/internal/llm"
 )
 
@@ -34,8 +35,8 @@ type Config struct {
 	KeySource       string // Where the user would correct the key.
 	Headers         map[string]string
 	ContextWindow   int
-	Stall           time.Duration     // The longest silence; 0 for the default.
-	Transport       http.RoundTripper // Nil for the network.
+	Stall           time.Duration   // The longest silence; 0 for the default.
+	Transport       *http.Transport // For this client alone.
 }
 
 func (c Config) name() string { return c.Provider + "/" + c.Model }
@@ -52,13 +53,12 @@ type Client struct {
 // New returns a client. It does no I/O.
 func New(cfg Config) *Client {
 	cfg.Stall = cmp.Or(cfg.Stall, defaultStall)
-	if cfg.Transport == nil {
-		cfg.Transport = newTransport()
-	}
+	cfg.Transport.WriteBufferSize = writeBuffer
+	cfg.Transport.DisableCompression = true // A compressor may hold events back.
 	header := cfg.Format.Header(cfg.Key)
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "text/event-stream")
-	header.Set("User-Agent", "host")
+	header.Set("User-Agent", "host/"+buildinfo.Version())
 	for name, value := range cfg.Headers {
 		header.Set(name, value)
 	}

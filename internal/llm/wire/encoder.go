@@ -82,7 +82,7 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 	switch {
 	case refusal.mentions("image", "vision", "multimodal", "multi-modal") && e.history.dropImages():
 		return "the images so far are left out: " + refusal.Message, true
-	case refusal.mentions("signature", "encrypted", "thinking", "reasoning") && !refusal.mentions("support", "effort") && e.history.dropState():
+	case blamesState(refusal) && e.history.dropState():
 		return "earlier reasoning is left out: " + refusal.Message, true
 	case refusal.mentions("effort", "encrypted", "thinking", "reasoning") && !slices.Contains(e.refused, req.Effort):
 		e.refused = append(e.refused, req.Effort)
@@ -95,6 +95,13 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 		return "", true
 	}
 	return "", false
+}
+
+// blamesState tells an objection to earlier reasoning from one to reasoning at all.
+// Signatures go stale when a provider binds them to the tools or messages before them.
+func blamesState(refusal *Error) bool {
+	return refusal.mentions("signature") ||
+		refusal.mentions("encrypted", "thinking", "reasoning") && !refusal.mentions("support", "effort")
 }
 
 // blamedTool returns the tool whose definition a provider objects to, or "".

@@ -30,20 +30,6 @@ var (
 	errTooLong = fmt.Errorf("the stream passed %d MiB", maxStreamBytes>>20)
 )
 
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 15 * time.Second,
-		IdleConnTimeout:     90 * time.Second,
-		ForceAttemptHTTP2:   true,
-		// Without pings, each retry would reuse a connection that died in silence.
-		HTTP2:              &http.HTTP2Config{SendPingTimeout: 2 * time.Minute},
-		DisableCompression: true, // A compressor may hold events back.
-		WriteBufferSize:    writeBuffer,
-	}
-}
-
 // exchange sends one request and reads its stream into reply.
 func (c *Client) exchange(ctx context.Context, body net.Buffers, reply *Builder) error {
 	// The request outlives this call, and so ctx, while its response is drained.

@@ -43,8 +43,8 @@ func (h *history) encode(messages []*llm.Message, notice func(string)) [][]byte 
 	h.stateFrom = min(h.stateFrom, same)
 	h.forget(min(same, h.album.update(messages, same, notice)))
 
-	if n := len(h.turns); n > 0 && h.endOfTurn(n-1, h.turns[n-1].start) != h.turns[n-1].end {
-		h.dropTurn() // It has grown.
+	for len(h.turns) > 0 && !h.lastTurnStands() {
+		h.dropTurn()
 	}
 	for h.end() < len(messages) || roleOf(len(h.turns)) == llm.User {
 		h.addTurn(notice)
@@ -73,6 +73,13 @@ func (h *history) endOfTurn(turn, start int) int {
 		end++
 	}
 	return end
+}
+
+// lastTurnStands is false for a turn that has grown, or that only filled a gap.
+func (h *history) lastTurnStands() bool {
+	last := len(h.turns) - 1
+	t := h.turns[last]
+	return t.start < t.end && h.endOfTurn(last, t.end) == t.end
 }
 
 func (h *history) addTurn(notice func(string)) {
