@@ -3,8 +3,6 @@
 package plugins
 
 import (
-	"runtime"
-
 	"github.com/host/host/cmd/plugins/bash"
 	"github.com/host/host/cmd/plugins/edit"
 	"github.com/host/host/cmd/plugins/glob"
@@ -24,8 +22,6 @@ func ServeIfAsked(args []string) {
 	if len(args) != 3 || args[1] != pluginv1.BuiltinMarker {
 		return
 	}
-	// A plugin mostly waits, and one thread spares it wake-ups between cores.
-	runtime.GOMAXPROCS(1)
 	go proc.ReapOrphans()
 	switch args[2] {
 	case "stdio":

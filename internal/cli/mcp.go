@@ -17,7 +17,11 @@ import (
 func mcpCommand(e *env) *cobra.Command {
 	cmd := group("mcp", "List, call and configure MCP servers", `  host mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
   host mcp list`)
-	cmd.AddCommand(listCommand(e), toolsCommand(e), callCommand(e), switchCommand(e, true), switchCommand(e, false), logsCommand(e))
+	cmd.AddCommand(
+		listCommand(e), toolsCommand(e), callCommand(e), logsCommand(e),
+		addCommand(e), removeCommand(e), importCommand(e), switchCommand(e, true), switchCommand(e, false),
+		loginCommand(e), logoutCommand(e),
+	)
 	return cmd
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/host/host/internal/app"
 	"github.com/host/host/internal/buildinfo"
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/headless"
+	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/proc"
 )
@@ -57,11 +59,12 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	began := false // Cobra's own errors, which are all about usage, come before this is set.
-	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { began = cmd.ValidateFlagGroups() == nil }
 	cmd, err := root.ExecuteContextC(ctx)
 
 	_, usage := errors.AsType[usageError](err)
 	_, badConfig := errors.AsType[*config.Error](err)
+	_, badSetup := errors.AsType[headless.SetupError](err)
 	switch {
 	case err == nil:
 		return 0
@@ -74,7 +77,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	fmt.Fprintf(stderr, "host: %s\n", plain.Text(err.Error()))
-	if badConfig {
+	if badConfig || badSetup {
 		return exitUsage
 	}
 	return exitFailed
@@ -100,12 +103,20 @@ func rootCommand(e *env) *cobra.Command {
 	flags.StringVar(&e.options.Model, "model", "", "the model, as `provider/name`")
 
 	flags = root.Flags()
-	flags.StringVar(&e.options.Effort, "effort", "", "how hard the model thinks: low, medium or high")
+	flags.StringVar(&e.options.Effort, "effort", "", fmt.Sprintf("how hard the model thinks: one of %v", llm.Efforts()))
 	flags.BoolVarP(&e.options.Continue, "continue", "c", false, "continue this folder's last conversation")
 	flags.StringVar(&e.options.Resume, "resume", "", "continue the conversation with this `id`")
 
-	root.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	root.AddCommand(mcpCommand(e))
+	runPrompt, prompted := promptFlags(e, root)
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if prompted() {
+			return runPrompt(cmd.Context())
+		}
+		return cmd.Help()
+	}
+	addServeMode(e, root)
+	root.MarkFlagsMutuallyExclusive("serve-mcp", "prompt")
+	root.AddCommand(mcpCommand(e), pluginCommand(e), trustCommand(e), doctorCommand(e))
 	return root
 }
 

@@ -171,21 +171,23 @@ func (p *Plugin) Prod() {
 }
 
 // Close ends the plugin as the death of the host would, and then kills whatever
-// is left. It reports whether the plugin exited by itself.
-func (p *Plugin) Close() (exited bool) {
+// is left. Its error says that the plugin did not exit by itself.
+func (p *Plugin) Close() (err error) {
 	if p.runner.process == nil {
-		return true
+		return nil
 	}
 	if p.conn != nil {
 		_ = p.conn.Close()
 	}
 	_ = p.runner.lifeline.Close()
-	exited = p.exited(exitLimit)
+	if !p.exited(exitLimit) {
+		err = fmt.Errorf("%v did not exit within %v of its standard input closing", p.program, exitLimit)
+	}
 	_ = p.runner.Kill(context.Background())
 	// go-plugin reads the pipes to their end, which an escaped process could put off for ever.
 	unblock := time.AfterFunc(exitLimit, p.runner.closeOutput)
 	p.client.Kill()
 	unblock.Stop()
 	p.runner.closeOutput()
-	return exited
+	return err
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -185,8 +186,5 @@ func (l *Link) stop() (err error) {
 		err = fmt.Errorf("%v did not end its stream within %v of the host closing it", l.program, stopLimit)
 		l.end(err)
 	}
-	if !l.Plugin.Close() && err == nil {
-		err = fmt.Errorf("%v did not exit within %v of its standard input closing", l.program, exitLimit)
-	}
-	return err
+	return cmp.Or(err, l.Plugin.Close())
 }

@@ -56,7 +56,11 @@ func (a *authority) explain(err error) error {
 	} else if !errors.Is(err, launch.ErrNeedsLogin) || a.failure != nil && !wantsLogin {
 		return err
 	}
-	return retold{fmt.Sprintf("%v; run `host mcp login %s` or /mcp login %[2]s", err, a.server.def.Name), oauth.ErrNeedsLogin}
+	next := fmt.Sprintf("run `host mcp login %s` or /mcp login %[1]s", a.server.def.Name)
+	if a.server.def.Source == config.AdHoc("").Source {
+		next = "add --login"
+	}
+	return retold{err.Error() + "; " + next, oauth.ErrNeedsLogin}
 }
 
 // Refusal returns the server's last refusal of credentials, if there was one.
@@ -64,18 +68,4 @@ func (s *Server) Refusal() *oauth.Refusal {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.refusal
-}
-
-// Probe connects once, even to a disabled server, and returns any refusal of
-// credentials that it met.
-func (s *Server) Probe(ctx context.Context) (*oauth.Refusal, error) {
-	probe := newServer(s.set, s.cfg, s.def, s.names)
-	defer probe.log.Close()
-	defer probe.stop()
-	conn, _, err := probe.dial(ctx)
-	if err != nil {
-		return probe.Refusal(), err
-	}
-	conn.close()
-	return nil, nil
 }

@@ -23,7 +23,6 @@ type connection struct {
 	link      *launch.Link
 	entry     config.Expanded
 	transport string
-	withheld  []string
 	auth      *authority
 
 	users     sync.WaitGroup
@@ -108,8 +107,7 @@ func (s *Server) open(ctx context.Context, entry config.Expanded, way route) (*c
 		return nil, offer{}, badEntry{err}
 	}
 	conn := &connection{entry: entry, transport: way.Transport, auth: s.newAuthority(entry), forgotten: make(chan struct{})}
-	var env []string
-	env, conn.withheld = s.environment(entry)
+	env, _ := s.environment(entry.Entry)
 	plugin, err := launch.Start(ctx, program, env, s.log.Stream())
 	if err != nil {
 		return nil, offer{}, s.log.explain(err)
@@ -135,7 +133,7 @@ func (s *Server) open(ctx context.Context, entry config.Expanded, way route) (*c
 	}
 	var first offer
 	if conn.Conn, err = mcpclient.Connect(ctx, conn.link, options); err == nil {
-		first, err = conn.offer(ctx)
+		first, err = s.askOffer(ctx, conn)
 	}
 	if err != nil {
 		err = s.log.explain(conn.auth.explain(err))
@@ -146,7 +144,7 @@ func (s *Server) open(ctx context.Context, entry config.Expanded, way route) (*c
 }
 
 // environment is a plugin's, and so a stdio server's.
-func (s *Server) environment(entry config.Expanded) (env, withheld []string) {
+func (s *Server) environment(entry config.Entry) (env, withheld []string) {
 	env, withheld = config.WithoutSecrets(s.set.options.Environ)
 	env = s.cfg.WithoutModelKeys(env)
 	if entry.Transport == config.Stdio {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/mcpclient"
+	"github.com/host/host/internal/mirror"
 	"github.com/host/host/internal/tool"
 )
 
@@ -31,8 +32,18 @@ type offer struct {
 	Tools        []json.RawMessage `json:"tools"`
 }
 
-func (c *connection) offer(ctx context.Context) (offer, error) {
+func (s *Server) askOffer(ctx context.Context, c *connection) (offer, error) {
 	tools, err := c.List(ctx, mcpclient.Tools)
+	if c.transport == config.HTTP && c.Version() >= mcpclient.Modern {
+		tools = slices.DeleteFunc(tools, func(definition json.RawMessage) bool {
+			spec := s.spec(definition)
+			err := mirror.Valid(spec.Schema)
+			if err != nil {
+				s.log.note("left out the tool %s: %v", spec.ID.Name, err)
+			}
+			return err != nil
+		})
+	}
 	return offer{
 		Version: cacheVersion, Entry: fingerprint(c.entry), Route: route{c.transport, c.Version()},
 		Capabilities: c.Capabilities(), Instructions: c.Instructions(), Tools: tools,

@@ -30,6 +30,7 @@ func (s *Server) supervise() {
 	}
 	idle := s.def.Entry.Lazy && (known || s.hidden)
 	s.update(func(info *Info) {
+		_, info.Withheld = s.environment(s.def.Entry)
 		if info.Cached = known; known {
 			s.describe(info, cached)
 		}
@@ -98,7 +99,7 @@ func (s *Server) run() (lasted time.Duration, err error) {
 	s.route = first.Route
 	s.update(func(info *Info) {
 		s.describe(info, first)
-		info.Status, info.Error, info.Cached, info.Withheld = OK, "", false, conn.withheld
+		info.Status, info.Error, info.Cached = OK, "", false
 	})
 	s.conclude(conn, nil)
 	s.log.note("connected over %s with protocol %s; %d tools", conn.transport, conn.Version(), len(first.Tools))
@@ -199,7 +200,7 @@ func (s *Server) relist(conn *connection) error {
 	}
 	ctx, cancel := s.startupLimit(s.life)
 	defer cancel()
-	fresh, err := conn.offer(ctx)
+	fresh, err := s.askOffer(ctx, conn)
 	if err == nil {
 		s.update(func(info *Info) { s.describe(info, fresh) })
 		s.writeCache(fresh)

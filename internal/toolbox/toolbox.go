@@ -117,7 +117,7 @@ func (b *Box) Vet(ctx context.Context, request Request) *Ticket {
 }
 
 func (b *Box) vetMCP(ctx context.Context, request Request) *Ticket {
-	server, spec, err := b.resolve(ctx, request.Tool)
+	spec, err := b.resolve(ctx, request)
 	if err != nil {
 		return &Ticket{refusal: err}
 	}
@@ -127,11 +127,9 @@ func (b *Box) vetMCP(ctx context.Context, request Request) *Ticket {
 	grant, err := b.gate.Check(ctx, permission.Request{Tool: request.Tool, Args: request.Args, Approved: request.Approved}, request.Ask)
 	return &Ticket{Verdict: grant.Verdict, refusal: err, run: func(ctx context.Context) tool.Result {
 		// A reload may have replaced the server while a person was deciding.
-		if server, err = b.servers.Get(request.Tool.Server); err != nil {
+		server, err := b.server(request)
+		if err != nil {
 			return tool.Fail(err)
-		}
-		if relay := request.Caller.Relay; relay != nil && relay.Legacy {
-			server = server.Legacy()
 		}
 		return b.cap(request, server.Call(ctx, spec, request.Args, request.Caller))
 	}}
@@ -139,16 +137,24 @@ func (b *Box) vetMCP(ctx context.Context, request Request) *Ticket {
 
 // resolve finds a tool. If it is not known, that may be because its server is
 // not connected yet, or cannot be.
-func (b *Box) resolve(ctx context.Context, id tool.ID) (*servers.Server, tool.Spec, error) {
-	server, err := b.servers.Get(id.Server)
+func (b *Box) resolve(ctx context.Context, request Request) (tool.Spec, error) {
+	server, err := b.server(request)
 	if err != nil {
-		return nil, tool.Spec{}, err
+		return tool.Spec{}, err
 	}
-	spec, err := server.Tool(id.Name)
+	spec, err := server.Tool(request.Tool.Name)
 	if err != nil {
 		if err = server.Connect(ctx); err == nil {
-			spec, err = server.Tool(id.Name)
+			spec, err = server.Tool(request.Tool.Name)
 		}
 	}
-	return server, spec, err
+	return spec, err
+}
+
+func (b *Box) server(request Request) (*servers.Server, error) {
+	server, err := b.servers.Get(request.Tool.Server)
+	if relay := request.Caller.Relay; err == nil && relay != nil && relay.Legacy {
+		server = server.Legacy()
+	}
+	return server, err
 }

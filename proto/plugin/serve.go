@@ -4,6 +4,9 @@
 // [Transport] to [ServeTransport]. It connects to a server and hands the
 // connection to [Link.Pipe] or [Link.Bridge]; the host does the rest of MCP.
 // The built-in transports and tools use this package too.
+//
+// Serving limits the process to one core. A plugin that has work for more can
+// call [runtime.SetDefaultGOMAXPROCS] when that work begins.
 package plugin
 
 import (
@@ -13,6 +16,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -53,6 +57,9 @@ func (*process) GRPCClient(context.Context, *goplugin.GRPCBroker, *grpc.ClientCo
 
 // serve never returns.
 func (p *process) serve(register func(*grpc.Server)) {
+	// A plugin mostly waits, and handing a frame from one core to another costs
+	// more than moving it.
+	runtime.GOMAXPROCS(1)
 	p.register, p.socketDir = register, os.Getenv(goplugin.EnvUnixSocketDir)
 	alive, hostGone := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	p.alive = alive
