@@ -6,6 +6,7 @@ package permission
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/permission/shell"
@@ -92,8 +93,8 @@ func (p *Policy) consents(id tool.ID) bool {
 // denier returns a deny rule that the call breaks, or else why it may break one.
 func (p *Policy) denier(c Call) (_ *rule, doubt string) {
 	if !c.Tool.Builtin() {
-		names := namesOf(c.Tool)
-		return find(p.deny[mcpRule], func(r *rule) bool { return r.deniesTool(names) }), ""
+		names := namesOf(tool.ID{Server: strings.ToLower(c.Tool.Server), Name: strings.ToLower(c.Tool.Name)})
+		return find(p.deny[mcpRule], func(r *rule) bool { return r.tools.denies(&names) }), ""
 	}
 	for _, r := range p.deny[bashRule] {
 		for i := range c.Commands {
@@ -122,4 +123,3 @@ func (p *Policy) denier(c Call) (_ *rule, doubt string) {
 	}
 	return nil, doubt
 }
-

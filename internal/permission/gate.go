@@ -13,8 +13,8 @@ import (
 	"github.com/host/host/internal/tool"
 )
 
-// UntilExitSource is the File of a rule that came from an answer and is not saved.
-const UntilExitSource = "an answer, until exit"
+// untilExit is the File of a rule that came from an answer and is not saved.
+const untilExit = "an answer, until exit"
 
 // Gate is what every tool call passes.
 type Gate struct {
@@ -75,6 +75,7 @@ func (g *Gate) Reload(cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
+	policy.overflow = old.policy.overflow
 	if cfg.Mode == old.cfg.Mode {
 		policy.mode = old.policy.mode
 	}
@@ -86,12 +87,17 @@ func (g *Gate) Reload(cfg *config.Config) error {
 func (g *Gate) Mode() Mode { return g.state.Load().policy.mode }
 
 // SetMode changes the mode until exit.
-func (g *Gate) SetMode(mode Mode) {
+func (g *Gate) SetMode(mode Mode) { g.change(func(p *Policy) { p.mode = mode }) }
+
+// SetOverflowDir makes the current conversation's long outputs readable, in place of the last one's.
+func (g *Gate) SetOverflowDir(dir string) { g.change(func(p *Policy) { p.overflow = trees("", dir) }) }
+
+func (g *Gate) change(edit func(*Policy)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	old := g.state.Load()
 	policy := *old.policy
-	policy.mode = mode
+	edit(&policy)
 	g.state.Store(&state{old.cfg, &policy})
 }
 
@@ -191,7 +197,7 @@ func (g *Gate) remember(texts []string, save bool) (first config.Rule, outcome s
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	s := g.state.Load()
-	source, outcome := UntilExitSource, "allowed until exit: "+strings.Join(texts, ", ")
+	source, outcome := untilExit, "allowed until exit: "+strings.Join(texts, ", ")
 	if save {
 		if file, err := s.cfg.SaveAllowRules(texts...); err != nil {
 			outcome += " (not saved: " + err.Error() + ")"
@@ -207,10 +213,9 @@ func (g *Gate) remember(texts []string, save bool) (first config.Rule, outcome s
 	if err != nil {
 		return config.Rule{}, "allowed once: " + err.Error()
 	}
-	if source == UntilExitSource {
+	if source == untilExit {
 		g.remembered = append(g.remembered, rules...)
 	}
 	g.state.Store(&state{s.cfg, policy})
 	return rules[0], outcome
 }
-

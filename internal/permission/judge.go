@@ -49,7 +49,7 @@ func (j *judgement) need(why string, k kind, pattern string, exact bool) {
 
 func (p *Policy) judgeTool(j *judgement, id tool.ID) {
 	names := namesOf(id)
-	if r := find(p.allow[mcpRule], func(r *rule) bool { return p.allowsTool(r.tools, names) }); r != nil {
+	if r := find(p.allow[mcpRule], func(r *rule) bool { return r.tools.allows(&names, p.servers) }); r != nil {
 		j.Rule = r.Rule
 		return
 	}
@@ -110,7 +110,7 @@ func (p *Policy) judgeFile(j *judgement, f File) {
 		why = " may hold a secret"
 	case f.Use == shell.Mention:
 		return
-	case !write && f.coveredBy(p.readable):
+	case !write && (f.coveredBy(p.readable) || f.coveredBy(p.overflow)):
 		j.Reason = cmp.Or(j.Reason, "it is always readable")
 		return
 	case !f.coveredBy(p.inside):

@@ -20,8 +20,7 @@ type Options struct {
 	// NoUserCheck means that any local user may be the client, so the consent covers no change.
 	NoUserCheck bool
 
-	OverflowDir string   // Always readable.
-	Readable    []string // More such folders, as the user's skills.
+	Readable []string // Folders that can always be read, such as the user's skills.
 }
 
 // Policy is all that a decision depends on beside the call. It never changes.
@@ -39,6 +38,7 @@ type Policy struct {
 	// Patterns for absolute paths.
 	inside   []string // The project and its path scope.
 	readable []string
+	overflow []string
 	secret   []string
 	samples  []string // Exceptions to secret.
 	guarded  []string
@@ -58,7 +58,7 @@ func NewPolicy(cfg *config.Config, opts Options) (*Policy, error) {
 		p.servers = append(p.servers, s.Name)
 	}
 	p.secret, p.samples, p.guarded = secretPatterns(cfg), samplePatterns(cfg.Root), guardedPatterns(cfg)
-	p.readable = trees("", append([]string{opts.OverflowDir}, opts.Readable...)...)
+	p.readable = trees("", opts.Readable...)
 	if cfg.Root != "" {
 		p.inside = []string{tree(cfg.Root)}
 	}

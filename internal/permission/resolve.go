@@ -23,7 +23,7 @@ func resolve(dir, name string) (string, error) {
 		return "", errors.New("the path is too long or holds a NUL")
 	}
 	at, rest := dir, filepath.FromSlash(name)
-	if below, ok := strings.CutPrefix(rest, dir+separator); ok {
+	if below, ok := strings.CutPrefix(rest, dir+separator); ok && dir != "" {
 		rest = strings.TrimLeft(below, separator)
 	}
 	for links, fresh := 0, true; rest != ""; {

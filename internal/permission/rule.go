@@ -11,7 +11,6 @@ import (
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/permission/shell"
-	"github.com/host/host/internal/tool"
 	"github.com/host/host/internal/wildcard"
 )
 
@@ -32,7 +31,7 @@ func (k kind) String() string { return [kinds]string{"mcp", "bash", "network", "
 // rule is a parsed [config.Rule]. Its kind says which of the patterns it has.
 type rule struct {
 	config.Rule
-	tools   string
+	tools   toolPattern
 	command shell.Pattern
 	paths   []string
 
@@ -57,7 +56,7 @@ func (p *Policy) parseRule(from config.Rule) (kind, *rule, error) {
 	case k == mcpRule && strings.HasPrefix(pattern, "mcp__"):
 		err = errors.New("write the tool as mcp:SERVER_TOOL or mcp:SERVER/TOOL")
 	case k == mcpRule:
-		r.tools = pattern
+		r.tools = parseTools(pattern, from.Deny)
 	case k == bashRule, k == networkRule:
 		r.command, err = shell.ParsePattern(pattern)
 	default:
@@ -141,33 +140,4 @@ func splitPattern(pattern string) (dir, rest string) {
 
 func matchAny(patterns []string, c wildcard.Case, file string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return c.MatchPath(pattern, file) })
-}
-
-// toolNames are the two spellings of an MCP tool in a rule.
-type toolNames struct{ server, joined, slashed string }
-
-func namesOf(id tool.ID) toolNames {
-	return toolNames{id.Server, id.Server + "_" + id.Name, id.String()}
-}
-
-func (r *rule) deniesTool(n toolNames) bool {
-	return wildcard.AnyCase.Match(r.tools, n.joined) || wildcard.AnyCase.Match(r.tools, n.slashed) || strings.EqualFold(r.tools, n.server)
-}
-
-// allowsTool gives a pattern to the longest server name that it starts with, so
-// that git_* does not open the server git_enterprise.
-func (p *Policy) allowsTool(pattern string, n toolNames) bool {
-	if !wildcard.Exact.Match(pattern, n.joined) && !wildcard.Exact.Match(pattern, n.slashed) {
-		return false
-	}
-	start, rest := wildcard.Split(pattern)
-	owns := func(server string) bool {
-		after, ok := strings.CutPrefix(start, server)
-		return ok && (after == "" && rest != "" || strings.HasPrefix(after, "_") || strings.HasPrefix(after, "/"))
-	}
-	if owns(n.server) {
-		return strings.HasPrefix(start, n.server+"/") ||
-			!slices.ContainsFunc(p.servers, func(other string) bool { return len(other) > len(n.server) && owns(other) })
-	}
-	return !strings.Contains(start, "_") && !slices.ContainsFunc(p.servers, owns)
 }

@@ -64,11 +64,14 @@ func (c Case) same(a, b string) (int, int) {
 // MatchPath is [Case.Match] for slash-separated paths: * stays within one name,
 // and a name of ** stands for any number of names, or none.
 func (c Case) MatchPath(pattern, path string) bool {
-	// Two shapes are matched against every file of a search, so they skip the splitting.
+	// A search tries every file, so the usual misses are found without splitting.
+	if pattern != "" && path != "" && pattern[len(pattern)-1] != '*' && differ(pattern[len(pattern)-1], path[len(path)-1]) {
+		return false
+	}
 	if name, ok := strings.CutPrefix(pattern, "/**/"); ok && !strings.Contains(name, "/") {
 		return c.Match(name, path[strings.LastIndexByte(path, '/')+1:])
 	}
-	if !c.mayMatch(pattern, path) {
+	if divergesEarly(pattern, path) {
 		return false
 	}
 	p, t := 0, 0
@@ -94,8 +97,8 @@ func (c Case) MatchPath(pattern, path string) bool {
 	return p > len(pattern)
 }
 
-// mayMatch is false if the two part ways at a plain character before any wildcard.
-func (c Case) mayMatch(pattern, path string) bool {
+// divergesEarly reports whether the two part ways before any wildcard or escape.
+func divergesEarly(pattern, path string) bool {
 	const stride = 8
 	i, n := 0, min(len(pattern), len(path))
 	for i+stride <= n && pattern[i:i+stride] == path[i:i+stride] {
@@ -104,11 +107,11 @@ func (c Case) mayMatch(pattern, path string) bool {
 	for i < n && pattern[i] == path[i] {
 		i++
 	}
-	if i == n || pattern[i]|path[i] >= utf8.RuneSelf || pattern[i]|' ' == path[i]|' ' {
-		return true
-	}
-	return strings.IndexByte(pattern[:i+1], '*') >= 0 || strings.IndexByte(pattern[:i+1], '\\') >= 0
+	return i < n && differ(pattern[i], path[i]) && strings.IndexByte(pattern[:i+1], '*') < 0 && strings.IndexByte(pattern[:i+1], '\\') < 0
 }
+
+// differ reports whether two bytes surely belong to different characters, in any case.
+func differ(a, b byte) bool { return a|b < utf8.RuneSelf && a|' ' != b|' ' }
 
 func nameAt(path string, i int) string {
 	name, _, _ := strings.Cut(path[min(i, len(path)):], "/")

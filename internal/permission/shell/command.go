@@ -34,7 +34,7 @@ func (w *walker) add(env []string, words []word) {
 		c.Words = append(c.Words, word.text)
 		c.literalTilde = c.literalTilde || !word.home && strings.HasPrefix(word.text, "~")
 	}
-	c.forms = forms(c)
+	c.args, c.forms = joinArgs(c.Words[min(1, len(words)):]), forms(c)
 	w.Commands = append(w.Commands, c)
 }
 
@@ -120,8 +120,8 @@ func (w *walker) builtin(name string, args []word) {
 		}
 	case "getopts":
 		w.opaque(evaluates)
-	case "printf", "wait":
-		if len(args) > 0 && (name == "printf" && args[0].anything() || strings.HasPrefix(args[0].text, "-") && args[0].text != "--") {
+	case "printf", "wait": // An option of each names a variable.
+		if len(args) > 0 && (args[0].anything() || strings.HasPrefix(args[0].text, "-") && args[0].text != "--") {
 			w.opaque(evaluates)
 		}
 	case "test", "[":

@@ -13,10 +13,6 @@ const evaluates = "bash would evaluate a variable's value as code"
 
 // inspect looks for code that the syntax tree does not show, and for assignments outside a command.
 func (w *walker) inspect(node syntax.Node, src string) {
-	source := func(n syntax.Node) string {
-		end := min(int(n.End().Offset()), len(src))
-		return src[min(int(n.Pos().Offset()), end):end]
-	}
 	switch n := node.(type) {
 	case *syntax.ArithmExp:
 		w.arithmetic(n.X)
@@ -37,31 +33,22 @@ func (w *walker) inspect(node syntax.Node, src string) {
 			w.opaque(evaluates)
 		}
 	case *syntax.ParamExp:
-		w.parameter(n, source(n))
+		w.parameter(n, source(n, src))
 	case *syntax.WordIter:
 		w.assign(n.Name.Value, Unknown)
 	case *syntax.DeclClause:
 		w.declare(n)
 	case *syntax.CoprocClause:
 		w.opaque("it starts a coprocess")
-
-	// In these corners the parser and bash read the same text differently.
 	case *syntax.ExtGlob:
 		w.opaque("it holds an extended glob")
-	case *syntax.Comment:
-		if strings.HasSuffix(strings.TrimSuffix(n.Text, "\n"), `\`) {
-			w.opaque("a comment ends in a backslash")
-		}
-		if i := int(n.Hash.Offset()); i > 0 && i <= len(src) && (!strings.Contains(" \t\n;", src[i-1:i]) || strings.HasSuffix(src[:i], "\\\n")) {
-			w.opaque("a # may not start a comment")
-		}
 	case *syntax.CmdSubst:
-		if text := source(n); n.Backquotes && (strings.ContainsAny(text, `\#`) || strings.Count(text, "`") != 2) {
-			w.opaque("it escapes or nests backquotes; use $(...)")
+		if n.Backquotes {
+			w.opaque(unclearBackquotes(source(n, src)))
 		}
 	case *syntax.Redirect:
-		if n.Hdoc != nil && n.Word.Lit() != "" && strings.Contains(source(n.Hdoc), "\\\n") {
-			w.opaque("a line of a here-document ends in a backslash")
+		if n.Hdoc != nil {
+			w.opaque(unclearHeredoc(source(n.Word, src), source(n.Hdoc, src)))
 		}
 	}
 }
@@ -74,7 +61,7 @@ func (w *walker) arithmetic(exprs ...syntax.Node) {
 		}
 		syntax.Walk(expr, func(node syntax.Node) bool {
 			operand, ok := node.(*syntax.Word)
-			if ok && !isNumber(operand) {
+			if ok && !isCount(operand) && (operand.Lit() == "" || strings.Trim(operand.Lit(), "0123456789@*-") != "") {
 				w.opaque(evaluates)
 			}
 			return !ok
@@ -82,14 +69,7 @@ func (w *walker) arithmetic(exprs ...syntax.Node) {
 	}
 }
 
-func isNumber(w *syntax.Word) bool {
-	if p, ok := w.Parts[0].(*syntax.ParamExp); ok && len(w.Parts) == 1 && p.Param != nil {
-		return p.Length || p.Short && strings.Contains("?#$", p.Param.Value)
-	}
-	return w.Lit() != "" && strings.Trim(w.Lit(), "0123456789@*-") == ""
-}
-
-func (w *walker) parameter(p *syntax.ParamExp, source string) {
+func (w *walker) parameter(p *syntax.ParamExp, text string) {
 	w.arithmetic(p.Index)
 	if p.Slice != nil {
 		w.arithmetic(p.Slice.Offset, p.Slice.Length)
@@ -98,7 +78,7 @@ func (w *walker) parameter(p *syntax.ParamExp, source string) {
 		w.opaque(evaluates)
 		return
 	}
-	if strings.Contains(source, "'") || strings.Contains(source, "<(") || strings.Contains(source, ">(") {
+	if strings.Contains(text, "'") || strings.Contains(text, "<(") || strings.Contains(text, ">(") {
 		w.opaque("what is quoted inside ${...} depends on where it stands")
 	}
 	if p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull) {
@@ -144,6 +124,7 @@ func (w *walker) variable(name string) {
 	switch name {
 	case "HOME", "CDPATH", "PWD":
 		w.lost = true
+		w.moves++
 	case "PS4", "PROMPT_COMMAND", "SHELLOPTS", "RANDOM", "SRANDOM", "SECONDS", "OPTIND", "HISTCMD":
 		w.opaque(evaluates)
 	}

@@ -21,8 +21,10 @@ type Pattern struct {
 	open    bool   // Any arguments may follow.
 	exact   bool
 
-	loose  string // Matched against a command's forms.
-	prefix string // What those start with.
+	loose string // Matched against a command's forms.
+
+	// The text before the first wildcard, which rules out most commands at once.
+	argsStart, looseStart string
 }
 
 // ParsePattern reads words that are quoted as in a shell, except that * is a
@@ -46,7 +48,8 @@ func ParsePattern(text string) (Pattern, error) {
 		}
 	}
 	p.loose = strings.TrimSuffix(strings.Join(loose, " "), " *") + " *"
-	p.prefix, _ = wildcard.Split(p.loose)
+	p.argsStart, _ = wildcard.Split(p.args)
+	p.looseStart, _ = wildcard.Split(p.loose)
 	return p, nil
 }
 
@@ -110,12 +113,10 @@ func (p *Pattern) Allows(c *Command) bool {
 		return len(p.words) == 1 && p.program == "" && slices.EqualFunc(p.env, c.Env, wildcard.Exact.Match)
 	}
 	name := c.Words[0]
-	if !wildcard.Exact.Match(p.program, name) || !wildcard.Exact.MatchPath(p.program, name) || strings.Count(name, "..") > strings.Count(p.program, "..") {
-		return false
-	}
-	args := joinArgs(c.Words[1:])
-	return slices.EqualFunc(p.env, significant(c.Env), wildcard.Exact.Match) &&
-		(wildcard.Exact.Match(p.args, args) || p.open && wildcard.Exact.Match(p.args+"\x00*", args))
+	return strings.HasPrefix(c.args, p.argsStart) &&
+		(wildcard.Exact.Match(p.args, c.args) || p.open && wildcard.Exact.Match(p.args+"\x00*", c.args)) &&
+		wildcard.Exact.MatchPath(p.program, name) && strings.Count(name, "..") == strings.Count(p.program, "..") &&
+		slices.EqualFunc(p.env, significant(c.Env), wildcard.Exact.Match)
 }
 
 // Covers reports whether a pattern that allows a wrapper also spells out the
@@ -132,31 +133,43 @@ func (p *Pattern) Covers(inner *Command) bool {
 // Denies reports whether the command surely fits, with any path or arguments
 // added, and else whether its unknown parts could make it fit.
 func (p *Pattern) Denies(c *Command) (surely, possibly bool) {
-	for _, form := range c.forms {
-		if strings.HasPrefix(form, p.prefix) && wildcard.Exact.Match(p.loose, form) {
+	for _, f := range c.forms {
+		n := min(len(f.known), len(p.looseStart))
+		if f.known[:n] != p.looseStart[:n] {
+			continue
+		}
+		if wildcard.Exact.Match(p.loose, f.text) {
 			return true, true
 		}
-		if known, _, cut := strings.Cut(form, Unknown); cut && len(c.Words) > 0 {
-			possibly = possibly || strings.HasPrefix(p.prefix, known) || strings.HasPrefix(known, p.prefix)
-		}
+		possibly = possibly || len(f.known) < len(f.text)
 	}
 	return false, possibly
 }
 
+// form is a way in which a deny rule may spell a command.
+type form struct {
+	text  string
+	known string // Up to the first [Unknown].
+}
+
 // forms spells a command with and without its assignments, its path, and the
 // options before a subcommand, as in "git -C sub push". Each ends in a space.
-func forms(c Command) []string {
+func forms(c Command) []form {
 	const maxOptions = 16
-	spell := func(words ...[]string) string { return strings.Join(slices.Concat(words...), " ") + " " }
+	spell := func(words ...[]string) form {
+		text := strings.Join(slices.Concat(words...), " ") + " "
+		known, _, _ := strings.Cut(text, Unknown)
+		return form{text, known}
+	}
+	// An unknown value stays one word, so it cannot become a command.
+	assignment := func(e string) []string { return []string{strings.ReplaceAll(e, Unknown, "$")} }
 	if len(c.Words) == 0 {
-		return []string{spell(c.Env)}
+		return []form{spell(assignment(c.Env[0]))}
 	}
 	name, args := []string{program(c.Words[0])}, c.Words[1:]
-	all := []string{spell(name, args), spell(c.Words)}
+	all := []form{spell(name, args), spell(c.Words)}
 	for _, e := range c.Env[:min(len(c.Env), maxOptions)] {
-		if !strings.Contains(e, Unknown) {
-			all = append(all, spell([]string{e}, name, args))
-		}
+		all = append(all, spell(assignment(e), name, args))
 	}
 	isOption := func(i int) bool { return i >= 0 && strings.HasPrefix(args[i], "-") }
 	for i := 1; i < min(len(args), maxOptions) && (isOption(i-1) || isOption(i-2)); i++ {

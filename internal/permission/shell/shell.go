@@ -45,8 +45,9 @@ type Command struct {
 	// Via is the index of the earlier command that runs this one, such as sudo, or -1.
 	Via int
 
-	forms        []string // The ways in which a deny rule may spell it.
-	literalTilde bool     // A word starts with a quoted ~, which no pattern tells from the home folder.
+	args         string // As in a [Pattern].
+	forms        []form
+	literalTilde bool // A word starts with a quoted ~, which no pattern tells from the home folder.
 }
 
 // File is a path that the line names.
@@ -74,14 +75,16 @@ func Parse(line string, start Start) Script {
 
 type walker struct {
 	Script
-	start Start
-	dirs  []string // Every folder that the shell may be in; nil for any.
-	moves int      // How many times that has changed.
-	lost  bool     // The folder may change at any moment from here on.
-	via   int
-	depth int
+	start  Start
+	dirs   []string         // Every folder that the shell may be in; nil for any.
+	moves  int              // How many times that has changed.
+	lost   bool             // The folder may change at any moment from here on.
+	opened [Mention + 1]int // How many names have had each use.
+	via    int
+	depth  int
 }
 
+// opaque keeps the first reason that is not "".
 func (w *walker) opaque(why string) {
 	if w.Opaque == "" {
 		w.Opaque = why
@@ -93,12 +96,12 @@ func (w *walker) code(text string) {
 		w.opaque("it is too long")
 		return
 	}
-	// The parser takes a carriage return for a space, and bash does not.
-	if strings.ContainsAny(text, "\x00\r"+Unknown) {
-		w.opaque("it holds a control character, or runs text that is not known yet")
+	if strings.Contains(text, Unknown) {
+		w.opaque("a shell would run text that is not known yet")
 	}
+	w.opaque(unclearText(text))
 	// Bash runs the lines before a syntax error, so those count.
-	for stmt, err := range syntax.NewParser(syntax.KeepComments(true)).StmtsSeq(strings.NewReader(text)) {
+	for stmt, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
 		if err != nil {
 			w.opaque("it does not parse (" + err.Error() + ")")
 			return
@@ -109,13 +112,10 @@ func (w *walker) code(text string) {
 
 // stmt judges a statement of src, and returns the folders that the shell may be in if it succeeds.
 func (w *walker) stmt(s *syntax.Stmt, src string) (ok []string) {
-	for i := range s.Comments {
-		w.walk(&s.Comments[i], src)
-	}
 	for _, r := range s.Redirs {
 		w.redirect(r, src)
 	}
-	before, moves, files := w.dirs, w.moves, len(w.Files)
+	before, moves, opened := w.dirs, w.moves, w.opened
 	switch cmd := s.Cmd.(type) {
 	case nil:
 	case *syntax.CallExpr:
@@ -146,9 +146,9 @@ func (w *walker) stmt(s *syntax.Stmt, src string) (ok []string) {
 		w.walk(cmd, src)
 		if w.moves != moves { // The next round starts somewhere else.
 			w.dirs = nil
-			for _, f := range w.Files[files:] {
-				if f.Use != Mention {
-					w.Files = append(w.Files, File{Use: f.Use})
+			for use := range Mention {
+				if w.opened[use] != opened[use] {
+					w.Files = append(w.Files, File{Use: use})
 				}
 			}
 		}
@@ -213,6 +213,7 @@ func (w *walker) file(name word, use Use) {
 			return
 		}
 	}
+	w.opened[use]++
 	paths := w.paths(name)
 	if paths == nil && use != Mention && !name.pipe {
 		paths = []string{""}

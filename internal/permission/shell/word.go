@@ -12,19 +12,23 @@ type word struct {
 	splits bool // It may become several words, or none.
 	home   bool // Its leading ~ is the home folder.
 	pipe   bool // It is a process substitution.
+	number bool // It is $?, $! or the like.
 }
 
 func (w word) known() bool { return !strings.Contains(w.text, Unknown) }
 
 // anything reports whether the word could turn out to be, or to hold, any option.
 func (w word) anything() bool {
-	return w.splits || !w.pipe && strings.HasPrefix(strings.TrimLeft(w.text, "-"), Unknown)
+	return w.splits || !w.pipe && !w.number && strings.HasPrefix(strings.TrimLeft(w.text, "-"), Unknown)
 }
 
 // expand removes a word's quotes, and puts [Unknown] for its expansions.
 func expand(w *syntax.Word) word {
 	if w == nil {
 		return word{}
+	}
+	if isCount(w) {
+		return word{text: Unknown, number: true}
 	}
 	var out word
 	var text, bare []byte // In bare, what is quoted is blanked out.
@@ -82,6 +86,12 @@ func expand(w *syntax.Word) word {
 		}
 	}
 	return out
+}
+
+// isCount reports whether a word is an expansion that can give only digits.
+func isCount(w *syntax.Word) bool {
+	p, ok := w.Parts[0].(*syntax.ParamExp)
+	return ok && len(w.Parts) == 1 && p.Param != nil && (p.Length || p.Short && strings.Contains("?#$!", p.Param.Value))
 }
 
 // unknownFrom returns where brackets, braces or an inner ~ start to expand, or -1.

@@ -1,0 +1,287 @@
+package permission
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/tool"
+)
+
+// world is a home folder with a project in it.
+type world struct {
+	testing.TB
+	home, root string
+}
+
+func newWorld(t testing.TB) world {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "HOST_CONFIG_DIR": "", "CDPATH": ""} {
+		t.Setenv(name, value)
+	}
+	w := world{t, home, filepath.Join(home, "project")}
+	w.write(".git/HEAD", "")
+	w.write("sub/a.txt", "")
+	w.write("../outside/a.txt", "")
+	return w
+}
+
+func (w world) path(name string) string { return filepath.Join(w.root, name) }
+
+func (w world) write(name, content string) {
+	w.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(w.path(name)), 0o700), os.WriteFile(w.path(name), []byte(content), 0o600)); err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w world) link(name, target string) {
+	w.Helper()
+	if err := os.Symlink(target, w.path(name)); err != nil {
+		w.Skip(err)
+	}
+}
+
+func (w world) load(flags config.Options) *config.Config {
+	w.Helper()
+	if flags.WorkDir == "" {
+		flags.WorkDir = w.root
+	}
+	cfg, err := config.Load(flags)
+	if err != nil {
+		w.Fatal(err)
+	}
+	return cfg
+}
+
+func (w world) gate(flags config.Options, opts ...Options) *Gate {
+	w.Helper()
+	g, err := NewGate(w.load(flags), append(opts, Options{})[0])
+	if err != nil {
+		w.Fatal(err)
+	}
+	return g
+}
+
+// request reads "bash COMMAND", "TOOL PATH" or "SERVER/TOOL".
+func request(text string) Request {
+	name, arg, _ := strings.Cut(text, " ")
+	if server, name, ok := strings.Cut(name, "/"); ok {
+		return Request{Tool: tool.ID{Server: server, Name: name}}
+	}
+	if name == tool.Bash {
+		return Request{Tool: tool.ID{Name: name}, Command: arg}
+	}
+	return Request{Tool: tool.ID{Name: name}, Path: arg}
+}
+
+// answer checks a request, and returns the prompt if there was one.
+func (w world) answer(g *Gate, text string, a Answer) (prompt *Prompt, _ Grant, _ error) {
+	grant, err := g.Check(w.Context(), request(text), func(_ context.Context, p Prompt) (Answer, error) {
+		prompt = &p
+		return a, nil
+	})
+	return prompt, grant, err
+}
+
+type expectations struct{ runs, asks, refused []string }
+
+func (w world) expect(g *Gate, e expectations) {
+	w.Helper()
+	for want, texts := range map[string][]string{"runs": e.runs, "asks": e.asks, "refused": e.refused} {
+		for _, text := range texts {
+			got := "runs"
+			prompt, grant, err := w.answer(g, text, Answer{})
+			if prompt != nil {
+				got = "asks"
+			} else if err != nil {
+				got = "refused"
+			}
+			if got != want {
+				w.Errorf("%s mode, %q: %s (%s), want %s", g.Mode(), text, got, grant.Verdict.Reason, want)
+			}
+		}
+	}
+}
+
+func TestAnswers(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{})
+	if _, _, err := w.answer(g, "fs/read_file", Answer{No, "use grep"}); err == nil || !strings.Contains(err.Error(), "the user said no: use grep") {
+		t.Errorf("no with a reason gave %v", err)
+	}
+	for text, choice := range map[string]Choice{"fs/once": Once, "fs/until": UntilExit, "fs/read_file": Always} {
+		prompt, _, err := w.answer(g, text, Answer{Choice: choice})
+		if err != nil || prompt.File != w.path(".agents/config.json") || !slices.Equal(prompt.Rules, []string{"mcp:" + strings.Replace(text, "/", "_", 1)}) {
+			t.Errorf("%s: prompt %+v, error %v", text, prompt, err)
+		}
+	}
+	want := expectations{runs: []string{"fs/until", "fs/read_file"}, asks: []string{"fs/once", "fs/read_file2"}}
+	w.expect(g, want)
+	if err := g.Reload(w.load(config.Options{})); err != nil {
+		t.Fatal(err)
+	}
+	w.expect(g, want)
+	w.expect(w.gate(config.Options{}), expectations{runs: []string{"fs/read_file"}, asks: []string{"fs/until"}})
+}
+
+func TestAlwaysInAnUntrustedProjectLastsUntilExit(t *testing.T) {
+	w := newWorld(t)
+	w.write(".agents/config.json", `{"permissions": {"mode": "yolo", "allow": ["bash:*"], "deny": ["bash:rm *"]}, "path_scope": {"allow": ["/"]}}`)
+	g := w.gate(config.Options{})
+	w.expect(g, expectations{asks: []string{"bash ls", "read ../outside/a.txt"}, refused: []string{"bash rm x"}})
+	prompt, grant, err := w.answer(g, "bash ls", Answer{Choice: Always})
+	if err != nil || prompt.File != "" || !strings.Contains(grant.Verdict.Reason, "until exit") {
+		t.Errorf("prompt %+v, verdict %+v, error %v", prompt, grant.Verdict, err)
+	}
+	w.expect(g, expectations{runs: []string{"bash ls"}})
+	w.expect(w.gate(config.Options{}), expectations{asks: []string{"bash ls"}})
+}
+
+func TestAlwaysSavesOnlyWhatWasAsked(t *testing.T) {
+	for asked, other := range map[string]string{
+		`bash find . -name '*.go'`:        `bash find . -name x -delete -name y.go`,
+		`bash cd sub && make > out`:       `bash make > out`,
+		`bash PATH=/x make`:               `bash PATH=/y make`,
+		`bash rm 'a b'`:                   `bash rm a b`,
+		`bash sudo make`:                  `bash sudo make install`,
+		`write *.go`:                      `write a.go`,
+		`write {a,b}/[c]`:                 `write a/c`,
+		`write ./~/a`:                     `write ~/a`,
+		`write .git/hooks/pre-commit`:     `write .git/config`,
+		`read .env`:                       `read sub/.env`,
+		`grep ../outside`:                 `read ../a.txt`,
+		`srv/*`:                           `srv/other`,
+		`git/enterprise_push`:             `git_enterprise/push`,
+		`git_enterprise/pull`:             `git/enterprise_pull`,
+		`bash echo "it's" 'a;b' '\' é ''`: `bash echo`,
+	} {
+		w := newWorld(t)
+		w.write("../.loop/agent/settings.json", `{"mcpServers": {"git": {"command": "x"}, "git_enterprise": {"command": "x"}}}`)
+		if _, _, err := w.answer(w.gate(config.Options{}), asked, Answer{Choice: Always}); err != nil {
+			t.Errorf("%s: %v", asked, err)
+		}
+		w.expect(w.gate(config.Options{}), expectations{runs: []string{asked}, asks: []string{other}})
+	}
+}
+
+func TestNoRuleIsOfferedThatWouldBeWide(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{})
+	for _, text := range []string{"bash rm *", "bash rm $x", "bash $x", "bash a > $x", "bash a " + strings.Repeat("b ", 200), "grep /", "grep ~", "write ."} {
+		if prompt, _, err := w.answer(g, text, Answer{Choice: Always}); err != nil || len(prompt.Rules)+len(g.Rules()) > 0 {
+			t.Errorf("%s: offered %q, error %v", text, prompt.Rules, err)
+		}
+	}
+}
+
+func TestRefusalsNameTheRule(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{Allow: []string{"bash:cd *"}, Deny: []string{"bash:rm *"}})
+	for text, want := range map[string]string{
+		"bash rm x":                          `bash denied by rule "bash:rm *" from --deny`,
+		"bash cd sub && ls *.go > a":         `--allow 'bash:ls *.go' --allow 'write:sub/a'`,
+		"fs/read_file":                       `--allow 'mcp:fs_read_file'`,
+		"write ../outside/new":               "write:" + filepath.ToSlash(w.path("../outside/new")),
+		"read " + "a\x00b":                   "NUL",
+		"read " + string(make([]byte, 5000)): "too long",
+	} {
+		_, err := g.Check(t.Context(), request(text), nil)
+		if _, ok := errors.AsType[*Refusal](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: error %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestApprovalYieldsOnlyToDeny(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{Mode: "read-only", Deny: []string{"mcp:fs_delete"}})
+	for text, allowed := range map[string]bool{"fs/write": true, "fs/delete": false} {
+		req := request(text)
+		req.Approved = true
+		if _, err := g.Check(t.Context(), req, nil); (err == nil) != allowed {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestDenyRuleThatArrivesDuringAPromptWins(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{})
+	_, err := g.Check(t.Context(), request("bash rm x"), func(context.Context, Prompt) (Answer, error) {
+		return Answer{Choice: Always}, g.Reload(w.load(config.Options{Deny: []string{"bash:rm"}}))
+	})
+	if err == nil || !strings.Contains(err.Error(), "denied by rule") {
+		t.Errorf("error %v", err)
+	}
+}
+
+func TestFailedPromptRefuses(t *testing.T) {
+	w := newWorld(t)
+	grant, err := w.gate(config.Options{}).Check(t.Context(), request("bash ls"), func(context.Context, Prompt) (Answer, error) {
+		return Answer{Choice: Always}, context.Canceled
+	})
+	if !errors.Is(err, context.Canceled) || grant.Verdict.Outcome != Refused {
+		t.Errorf("verdict %+v, error %v", grant.Verdict, err)
+	}
+}
+
+func TestReload(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{Deny: []string{"bash:rm *"}})
+	g.SetMode(Yolo)
+	if g.Reload(w.load(config.Options{Deny: []string{"rm"}})) == nil {
+		t.Error("a bad rule was accepted")
+	}
+	w.expect(g, expectations{refused: []string{"bash rm x"}})
+	for _, step := range []struct {
+		configured string
+		want       Mode
+	}{{"", Yolo}, {"allow", AllowListed}} {
+		if err := g.Reload(w.load(config.Options{Mode: step.configured})); err != nil || g.Mode() != step.want {
+			t.Errorf("mode %s, error %v; want %s", g.Mode(), err, step.want)
+		}
+	}
+}
+
+func TestOpenPromptsHoldUpNothingAndNoAnswerIsLost(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(config.Options{})
+	texts := []string{"a/b", "bash c", "write d", "e/f"}
+	var asking, done sync.WaitGroup
+	asking.Add(len(texts))
+	for _, text := range texts {
+		done.Go(func() {
+			_, _ = g.Check(t.Context(), request(text), func(context.Context, Prompt) (Answer, error) {
+				asking.Done()
+				asking.Wait()
+				return Answer{Choice: Always}, nil
+			})
+		})
+	}
+	done.Wait()
+	w.expect(g, expectations{runs: texts})
+	w.expect(w.gate(config.Options{}), expectations{runs: texts})
+}
+
+func TestInScopeIsNotWidenedByTheMode(t *testing.T) {
+	w := newWorld(t)
+	w.link("AGENTS.md", "../outside/a.txt")
+	w.link("SKILL.md", "sub/a.txt")
+	g := w.gate(config.Options{Mode: "yolo"})
+	if _, err := g.InScope("AGENTS.md"); err == nil {
+		t.Error("a link out of the project is in scope")
+	}
+	if got, err := g.InScope("SKILL.md"); got != w.path("sub/a.txt") {
+		t.Errorf("InScope = %q, %v", got, err)
+	}
+}
