@@ -32,16 +32,16 @@ func TestRandomIgnoreFilesAgreeWithGit(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	ignoreFile := func() string {
-		file := pick("", "", "\uFEFF")
+		file := []string{pick("", "", "\uFEFF")}
 		for range random.IntN(7) {
-			file += pick("", "", "", "!", "!", "#") + pick("", "", "/")
+			file = append(file, pick("", "", "", "!", "!", "#"), pick("", "", "/"))
 			for i := range 1 + random.IntN(5)/3 + random.IntN(5)/4 {
-				file += strings.Repeat("/", min(i, 1)) + pick("a", "b", "d", "x.o", "*.o", "*", "**", "***", "?", "??", "x*", "*x*o", "[ab]", "[!a]", "[^b-d]",
-					"[]a]", "[a-]", "[[:upper:]]", "[[:digit:][:punct:]]*", "[a", "[^/]", `a\/b`, `\#c`, `\!c`, `\[a]`, `e\ `, "e ", "{a,b}", "é", `a\`, "X")
+				file = append(file, strings.Repeat("/", min(i, 1)), pick("a", "b", "d", "x.o", "*.o", "*", "**", "***", "?", "??", "x*", "*x*o", "[ab]", "[!a]", "[^b-d]",
+					"[]a]", "[a-]", "[[:upper:]]", "[[:digit:][:punct:]]*", "[a", "[^/]", `a\/b`, `\#c`, `\!c`, `\[a]`, `e\ `, "e ", "{a,b}", "é", `a\`, "X"))
 			}
-			file += pick("", "", "", "/", "  ") + pick("\n", "\n", "\r\n")
+			file = append(file, pick("", "", "", "/", "  "), pick("\n", "\n", "\r\n"))
 		}
-		return file
+		return strings.Join(file, "")
 	}
 
 	f := tooltest.New(t, nil)
