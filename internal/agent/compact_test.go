@@ -1,0 +1,102 @@
+package agent_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/llm/llmtest"
+)
+
+func TestCompactionComesBeforeTheWindowFills(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire llmtest.Wire) {
+		s := oneServer()
+		s.window = 20_000
+		w := newWorld(t, wire, s,
+			used(1000, calls("mcp__m__big", `{"bytes":30000}`)),
+			used(16_000, calls(echo, `{"text":"a"}`, echo, `{"text":"b"}`)),
+			llmtest.Say("Notes."), llmtest.Say("Done."), llmtest.Say("Again."))
+		w.say("keep this request")
+
+		summary := w.model.Requests()[2]
+		w.wantIn(summary.Last().Text(), "keep this request", "bytes left out", "END-MARK")
+		after := w.lastRequest()
+		w.wantIn(after.Messages[0].Text(), "Notes.", "keep this request")
+		w.wantResults("echo: a", "echo: b")
+		if !isSummary(summary) || len(after.Messages) != 3 {
+			t.Errorf("after the compaction: %.3000s", after.Body)
+		}
+
+		w.restart(func() {})
+		w.say("more")
+		if r := w.lastRequest(); len(r.Messages) != 5 || r.Messages[0].Text() != after.Messages[0].Text() {
+			t.Errorf("after the restart: %.3000s", r.Body)
+		}
+		_, content := w.saved()
+		w.wantIn(content, strings.Repeat("x", 30_000))
+	})
+}
+
+func TestTheProvidersCountBeatsTheEstimate(t *testing.T) {
+	w := newWorld(t, llmtest.Anthropic, setup{window: 10_000}, used(100, llmtest.Say("One.")), used(200, llmtest.Say("Two.")))
+	w.say(strings.Repeat("long ", 20_000))
+	w.say("short")
+	if got := outline(w.events); got != "<One. <Two." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnOverflowIsAnsweredWithLessAndLess(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire llmtest.Wire) {
+		w := newWorld(t, wire, oneServer(), llmtest.Say("Hello."))
+		w.say(strings.Repeat("old ", 10_000))
+		w.model.Script(
+			calls(echo, `{"text":"recent"}`),
+			llmtest.Overflow(), llmtest.Overflow(), llmtest.Say("First."),
+			llmtest.Overflow(), llmtest.Say("Second."),
+			llmtest.Say("Done."))
+		w.say("the task")
+
+		r := w.model.Requests()
+		if len(r[4].Body) > len(r[3].Body)*2/3 || len(r[5].Results()) != 1 || len(r[7].Messages) != 1 {
+			t.Errorf("events: %s", outline(w.events))
+		}
+		w.wantIn(r[6].Last().Text(), "First.", "echo: recent")
+		w.wantIn(r[7].Last().Text(), "Second.", "the task")
+	})
+}
+
+func TestCompactOnRequest(t *testing.T) {
+	w := newWorld(t, llmtest.Responses, setup{}, llmtest.Say("Hi."), llmtest.Say(" "), llmtest.Say("Notes."))
+	compact := func() error { return w.Compact(t.Context(), "the greeting", w.frontend()) }
+	if compact() == nil {
+		t.Error("compacted nothing")
+	}
+	w.say("hello")
+	if compact() == nil || outline(w.replay()) != ">hello <Hi." {
+		t.Errorf("an empty summary left %q", outline(w.replay()))
+	}
+	w.must(compact())
+	w.wantIn(w.lastRequest().Last().Text(), "hello", "Hi.", "the greeting")
+	if got := outline(w.replay()); got != "~Notes." || compact() == nil {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFailedCompactionDoesNotStopTheTurn(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, setup{window: 10_000},
+		used(9000, calls("x", "{}")), llmtest.Reply{Status: 403}, used(9100, calls("x", "{}")), llmtest.Say("Done."))
+	w.say("go")
+	w.wantIn(notices(w.events), "cannot compact")
+	if n := len(only[agent.CompactionStarted](w.events)); n != 1 {
+		t.Errorf("tried %d times", n)
+	}
+}
+
+func TestAWindowThatThePrefixFillsBringsNoCompactions(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, setup{window: 900}, calls("x", "{}"), calls("x", "{}"), llmtest.Say("Done."))
+	w.say("go")
+	if got := outline(w.events); strings.Contains(got, "~") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,280 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/llm/llmtest"
+	"github.com/host/host/internal/permission"
+)
+
+const (
+	echo    = "mcp__m__echo"
+	sleep   = "mcp__m__sleep"
+	forever = `{"ms":200000,"progress_ms":10}`
+)
+
+func oneServer(args ...string) setup { return setup{servers: map[string][]string{"m": args}} }
+
+func TestATurnIsReportedSavedAndReplayed(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire llmtest.Wire) {
+		first := calls("write", `{"path":"a.txt","content":"hello\n"}`, "read", `{"path":"a.txt"}`, echo, `{"text":"hi"}`)
+		first.Text, first.Reasoning = "Looking.", "Hm."
+		w := newWorld(t, wire, oneServer("-instructions", "Echo twice.\nOr not."), used(100, first), used(200, llmtest.Say("Done.")))
+		w.say("go")
+
+		const want = "<Looking. +write -write +read +echo -read -echo <Done."
+		if got := outline(w.events); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		w.wantResults("a.txt", "hello", "echo: hi")
+		w.wantIn(w.lastRequest().System, "MCP server m advises", "> Echo twice.\n> Or not.")
+		if s := w.Status(); s.Usage != (llm.Usage{Input: 300, Output: 2}) || s.Context.Used != 201 || s.Model != wire.Model() {
+			t.Errorf("status is %+v", s)
+		}
+		a, b := w.model.Requests()[0], w.model.Requests()[1]
+		if a.System != b.System || !cmp.Equal(a.Tools, b.Tools) {
+			t.Error("the prefix changed between steps")
+		}
+
+		w.restart(func() {})
+		replay := w.replay()
+		if got := outline(replay); got != ">go <Looking. +write -write +read -read +echo -echo <Done." || w.Status().Context.Used != 201 {
+			t.Errorf("replayed %q with %+v", got, w.Status())
+		}
+		w.wantIn(only[agent.CallEnded](w.events)[0].Result.Diff, "+hello")
+		w.wantIn(only[agent.CallEnded](replay)[0].Result.Diff, "+hello")
+	})
+}
+
+// The first call never ends by itself, so the others can only finish beside it.
+func TestReadOnlyCallsRunTogetherAndAreSavedAsTheyFinish(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire llmtest.Wire) {
+		w := newWorld(t, wire, oneServer(),
+			calls(sleep, forever, echo, `{"text":"quick"}`, "write", `{"path":"late","content":""}`), llmtest.Say("Fine."))
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		record := w.frontend().Emit
+		err := w.Run(ctx, agent.Input{Text: "go"}, agent.Frontend{Emit: func(e agent.Event) {
+			record(e)
+			if _, ok := e.(agent.CallProgress); ok {
+				if _, content := w.saved(); strings.Contains(content, "echo: quick") {
+					cancel()
+				}
+			}
+		}})
+		if got := outline(w.events); !errors.Is(err, context.Canceled) || got != "< +sleep +echo -sleep -echo +write -write" {
+			t.Errorf("got %v after %q", err, got)
+		}
+
+		w.say("and now?")
+		w.wantResults("!interrupted and may have had some effect", "echo: quick", "!interrupted before this call ran")
+		if _, err := os.Stat(filepath.Join(w.dir, "late")); err == nil || strings.Count(w.received("m"), "tools/call") != 2 {
+			t.Errorf("a call ran after the interruption:\n%s", w.received("m"))
+		}
+	})
+}
+
+func TestPermissionIsAskedInOrder(t *testing.T) {
+	s := oneServer()
+	s.mode = "ask"
+	w := newWorld(t, llmtest.Anthropic, s, calls(echo, `{"text":"1"}`, echo, `{"text":"2"}`, echo, `{"text":"3"}`), llmtest.Say("Ok."))
+	var asked string
+	front := w.frontend()
+	front.Ask = func(_ context.Context, p permission.Prompt) (permission.Answer, error) {
+		if asked += string(p.Args); strings.Contains(string(p.Args), "2") {
+			return permission.Answer{Reason: "not two"}, nil
+		}
+		return permission.Answer{Choice: permission.Once}, nil
+	}
+	w.must(w.Run(t.Context(), agent.Input{Text: "go"}, front))
+	w.wantResults("echo: 1", "!not two", "echo: 3")
+	if ended := only[agent.CallEnded](w.events); asked != `{"text":"1"}{"text":"2"}{"text":"3"}` || ended[0].Refused || !ended[1].Refused {
+		t.Errorf("asked about %s, and got %+v", asked, ended)
+	}
+}
+
+func TestOnlyAWholeAndValidCallRuns(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire llmtest.Wire) {
+		w := newWorld(t, wire, setup{})
+		cut := calls("write", `{"path":"a.txt","content":"hel`)
+		cut.Stop = llm.StopLength
+		for want, reply := range map[string]llmtest.Reply{
+			"!cut off":      cut,
+			"!JSON":         calls("write", `{"path":"a.txt","content":hello}`),
+			"!content":      calls("write", `{"path":"a.txt"}`),
+			"!unknown tool": calls("no such tool", `{}`),
+			"!on offer":     calls("tool_search", `{"query":"write"}`),
+		} {
+			w.model.Script(reply, llmtest.Say("Sorry."))
+			w.say("go")
+			w.wantResults(want)
+		}
+		if files, _ := os.ReadDir(w.dir); len(files) > 0 {
+			t.Errorf("wrote %v", files)
+		}
+	})
+}
+
+func TestHundredsOfToolsAreFoundOnDemand(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire llmtest.Wire) {
+		list := func(from int) []string {
+			var args []string
+			for i := range 250 {
+				args = append(args, "-tool", fmt.Sprintf("manage_workspace_record_%d", from+i))
+			}
+			return append(args, "-instructions", strings.Repeat("Advice. ", 2000))
+		}
+		const last, unlisted = "mcp__b__manage_workspace_record_500", "mcp__a__manage_workspace_record_7"
+		w := newWorld(t, wire, setup{servers: map[string][]string{"a": list(1), "b": list(251)}},
+			calls("tool_search", `{"query":"record_500"}`), calls(last, `{}`, unlisted, `{}`), llmtest.Say("Done."))
+		w.say("go")
+		requests := w.model.Requests()
+		if size := len(requests[0].Body); size > 17_000 {
+			t.Errorf("the first request has %d bytes", size)
+		}
+		always := len(requests[0].Tools)
+		if got := requests[1].Tools; !cmp.Equal(got[:always], requests[0].Tools) || got[always].Name != last {
+			t.Errorf("after the search, the tools are %v", got)
+		}
+		w.wantResults("record_500 got", "record_7 got")
+
+		// Finding everything never passes the provider's limit, and outlasts a restart.
+		var many llmtest.Reply
+		for i := range 150 {
+			many.Calls = append(many.Calls, llmtest.Call{Name: "tool_search", Args: fmt.Sprintf(`{"query":"manage_workspace_record_%d"}`, 100+i)})
+		}
+		w.model.Script(many, llmtest.Say("Done."), llmtest.Say("Again."))
+		w.say("find more")
+		before := w.lastRequest().Tools
+		w.restart(func() {})
+		w.say("again")
+		if after := w.lastRequest().Tools; len(after) != 128 || !cmp.Equal(before, after) {
+			t.Errorf("%d tools became %d", len(before), len(after))
+		}
+	})
+}
+
+func TestAChangedToolListIsOfferedNext(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, oneServer(), calls("mcp__m__unlock", `{}`), llmtest.Say("Done."))
+	w.say("go")
+	if _, ok := w.lastRequest().Tool("mcp__m__new9"); !ok {
+		t.Error("the new tool is not offered")
+	}
+}
+
+func TestHowATurnEnds(t *testing.T) {
+	for name, tc := range map[string]struct {
+		script               []llmtest.Reply
+		outline, err, notice string
+	}{
+		"retry":    {script: []llmtest.Reply{{Text: "void", Drop: true}, llmtest.Say("Yes.")}, outline: "retry <Yes."},
+		"cut off":  {script: []llmtest.Reply{{Text: "Ye", Stop: llm.StopLength}}, outline: "<Ye", notice: "cut off"},
+		"silent":   {script: []llmtest.Reply{{}}, outline: "<", notice: "without an answer"},
+		"declined": {script: []llmtest.Reply{{Stop: llm.StopRefused}}, outline: "<", err: "declined"},
+		"bad key":  {script: []llmtest.Reply{{Status: 401}}, outline: "<", err: "ANTHROPIC_API_KEY"},
+		"too long": {script: []llmtest.Reply{llmtest.Overflow()}, outline: "<", err: "shorten the prompt"},
+		"steps":    {script: []llmtest.Reply{calls("x", "{}"), calls("x", "{}")}, outline: "< +x -x < +x -x", err: "limit on steps (2)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, llmtest.Anthropic, setup{}, append(tc.script, llmtest.Say("Next."))...)
+			front := w.frontend()
+			front.MaxSteps = 2
+			err := w.Run(t.Context(), agent.Input{Text: "go"}, front)
+			if got := outline(w.events); got != tc.outline || (err == nil) != (tc.err == "") {
+				t.Errorf("got %v after %q", err, got)
+			}
+			w.wantIn(fmt.Sprint(err), tc.err)
+			w.wantIn(notices(w.events), tc.notice)
+			w.say("the conversation goes on")
+		})
+	}
+}
+
+func TestDuringATurn(t *testing.T) {
+	w := newWorld(t, llmtest.Anthropic, setup{}, calls("x", "{}"), llmtest.Reply{Text: "Half", Hang: true}, llmtest.Say("Ok."))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := w.Run(ctx, agent.Input{Text: "go"}, agent.Frontend{Emit: func(e agent.Event) {
+		switch e := e.(type) {
+		case agent.CallStarted:
+			for _, err := range []error{w.try("more"), w.Clear(), w.Resume(""), w.Compact(ctx, "", agent.Frontend{})} {
+				if !errors.Is(err, agent.ErrBusy) {
+					t.Errorf("got %v", err)
+				}
+			}
+			w.must(w.SetModel(llmtest.Chat.Model()))
+			w.SetEffort("high")
+		case agent.TextDelta:
+			if e.Text == "lf" {
+				cancel()
+			}
+		}
+	}})
+	if r := w.lastRequest(); !errors.Is(err, context.Canceled) || r.Wire != llmtest.Chat || r.Effort != "high" {
+		t.Errorf("got %v from %s at effort %q", err, r.Wire, r.Effort)
+	}
+
+	// What the user saw stays, and so does the model they had chosen.
+	w.restart(func() {})
+	w.say("go on")
+	if r := w.lastRequest(); r.Wire != llmtest.Chat || r.Messages[3].Text() != "Half" {
+		t.Errorf("%s got %s", r.Wire, r.Body)
+	}
+}
+
+func TestClearResumeAndReload(t *testing.T) {
+	w := newWorld(t, llmtest.Responses, setup{})
+	w.model.Respond(func(llmtest.Request) llmtest.Reply { return llmtest.Say("Ok.") })
+	w.say("first")
+	first := w.Status().ID
+	w.write(filepath.Join(w.dir, "AGENTS.md"), "Use tabs.")
+	if w.say("second"); strings.Contains(w.lastRequest().System, "Use tabs.") {
+		t.Error("the system prompt changed without a reload")
+	}
+	w.Reload()
+	w.say("third")
+	w.wantIn(w.lastRequest().System, "Use tabs.")
+
+	w.must(w.Clear())
+	w.say("other")
+	if list, _ := w.Conversations(); len(w.lastRequest().Messages) != 1 || len(list) != 2 {
+		t.Errorf("after Clear: %+v", list)
+	}
+	if w.Resume("nosuch") == nil || w.SetModel("nosuch/model") == nil || w.try(" \n") == nil {
+		t.Error("bad input was accepted")
+	}
+	w.must(w.Resume(w.Status().ID))
+	if got := outline(w.replay()); got != ">other <Ok." {
+		t.Errorf("got %q", got)
+	}
+	w.must(w.Resume(first))
+	if got := outline(w.replay()); got != ">first <Ok. >second <Ok. >third <Ok." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFailureToSaveIsToldOnceAndLosesNothing(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, setup{}, calls("x", "{}"), llmtest.Say("One."), llmtest.Say("Two."))
+	obstacle := filepath.Join(w.home, "conversations")
+	w.write(obstacle, "")
+	w.say("a")
+	if got := notices(w.events); strings.Count(got, "cannot be saved") != 1 {
+		t.Errorf("notices: %s", got)
+	}
+	w.must(os.Remove(obstacle))
+	w.say("b")
+	w.restart(func() {})
+	if got := outline(w.replay()); got != ">a < +x -x <One. >b <Two." {
+		t.Errorf("got %q", got)
+	}
+}

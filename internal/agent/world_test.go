@@ -1,0 +1,216 @@
+package agent_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/app"
+	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/hosttest"
+	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/llm/llmtest"
+)
+
+func TestMain(m *testing.M) { hosttest.Main(m) }
+
+type object = map[string]any
+
+// setup describes a world. The zero setup has no servers and allows everything.
+type setup struct {
+	servers map[string][]string // The arguments of each mockmcp.
+	window  int
+	mode    string
+}
+
+// world is a whole host in which only the model is fake.
+type world struct {
+	testing.TB
+	*agent.Agent
+	app       *app.App
+	model     *llmtest.Server
+	home, dir string
+	events    []agent.Event
+}
+
+func newWorld(t testing.TB, wire llmtest.Wire, s setup, script ...llmtest.Reply) *world {
+	t.Helper()
+	w := &world{TB: t, model: llmtest.New(t, script...), home: t.TempDir(), dir: t.TempDir()}
+	t.Setenv("HOST_CONFIG_DIR", w.home)
+	w.model.Setenv(t)
+
+	servers, providers := object{}, object{}
+	for name, args := range s.servers {
+		servers[name] = object{"command": "mockmcp", "args": append(args, "-events", filepath.Join(w.home, name+".events"))}
+	}
+	for _, wire := range llmtest.Wires() {
+		if s.window > 0 {
+			providers[string(wire)] = object{"contextWindow": s.window}
+		}
+	}
+	settings, err := json.Marshal(object{"mcpServers": servers, "providers": providers, "defaultModel": wire.Model()})
+	w.must(err)
+	w.write(filepath.Join(w.home, "settings.json"), string(settings))
+
+	if s.mode == "" {
+		s.mode = "yolo"
+	}
+	w.app, err = app.Open(app.Options{Config: config.Options{WorkDir: w.dir, Mode: s.mode}})
+	w.must(err)
+	t.Cleanup(w.app.Close)
+	w.app.Servers.Wait(t.Context(), nil)
+	w.Agent, err = w.app.Agent()
+	w.must(err)
+	t.Cleanup(func() { _ = w.Close() })
+	return w
+}
+
+func onEveryWire(t *testing.T, test func(*testing.T, llmtest.Wire)) {
+	for _, wire := range llmtest.Wires() {
+		t.Run(string(wire), func(t *testing.T) { test(t, wire) })
+	}
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) write(path, content string) {
+	w.Helper()
+	w.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)))
+}
+
+func (w *world) frontend() agent.Frontend {
+	return agent.Frontend{Emit: func(e agent.Event) { w.events = append(w.events, e) }}
+}
+
+func (w *world) try(prompt string) error {
+	return w.Run(w.Context(), agent.Input{Text: prompt}, w.frontend())
+}
+
+func (w *world) say(prompt string) {
+	w.Helper()
+	w.must(w.try(prompt))
+}
+
+// restart resumes the conversation in a new agent, after calling between.
+func (w *world) restart(between func()) {
+	w.Helper()
+	id := w.Status().ID
+	w.must(w.Close())
+	between()
+	var err error
+	w.Agent, err = w.app.Agent()
+	w.must(err)
+	w.must(w.Resume(id))
+}
+
+func (w *world) replay() (events []agent.Event) {
+	w.Replay(func(e agent.Event) { events = append(events, e) })
+	return events
+}
+
+// saved returns the conversation's file and what it holds.
+func (w *world) saved() (path, content string) {
+	w.Helper()
+	files, _ := filepath.Glob(filepath.Join(w.home, "conversations", "*", w.Status().ID+".jsonl"))
+	if len(files) != 1 {
+		w.Fatalf("the conversation is in %q", files)
+	}
+	data, err := os.ReadFile(files[0])
+	w.must(err)
+	return files[0], string(data)
+}
+
+// received returns every message that a server has got.
+func (w *world) received(server string) string {
+	data, _ := os.ReadFile(filepath.Join(w.home, server+".events"))
+	return string(data)
+}
+
+func (w *world) lastRequest() llmtest.Request {
+	requests := w.model.Requests()
+	return requests[len(requests)-1]
+}
+
+func (w *world) wantIn(text string, parts ...string) {
+	w.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			w.Errorf("%q is not in %.3000q", part, text)
+		}
+	}
+}
+
+// wantResults checks the start of each result in the last request, where that
+// of an error begins with "!".
+func (w *world) wantResults(want ...string) {
+	w.Helper()
+	results := w.lastRequest().Results()
+	if len(results) != len(want) {
+		w.Fatalf("got %d results, want %q", len(results), want)
+	}
+	for i, r := range results {
+		text, failed := strings.CutPrefix(want[i], "!")
+		w.wantIn(r.Text, text)
+		if w.lastRequest().Wire == llmtest.Anthropic && r.IsError != failed { // The others have no such flag.
+			w.Errorf("result %d is %+v, want %q", i, r, want[i])
+		}
+	}
+}
+
+func calls(nameAndArgs ...string) (reply llmtest.Reply) {
+	for i := 0; i < len(nameAndArgs); i += 2 {
+		reply.Calls = append(reply.Calls, llmtest.Call{Name: nameAndArgs[i], Args: nameAndArgs[i+1]})
+	}
+	return reply
+}
+
+func only[E agent.Event](events []agent.Event) (list []E) {
+	for _, e := range events {
+		if e, ok := e.(E); ok {
+			list = append(list, e)
+		}
+	}
+	return list
+}
+
+func notices(events []agent.Event) string { return fmt.Sprint(only[agent.Notice](events)) }
+
+// outline names the events that give a turn its shape.
+func outline(events []agent.Event) string {
+	var words []string
+	for _, e := range events {
+		switch e := e.(type) {
+		case agent.Prompted:
+			words = append(words, ">"+e.Text)
+		case agent.Retrying:
+			words = append(words, "retry")
+		case agent.ReplyEnded:
+			words = append(words, "<"+e.Text)
+		case agent.CallStarted:
+			words = append(words, "+"+e.Tool.Name)
+		case agent.CallEnded:
+			words = append(words, "-"+e.Tool.Name)
+		case agent.CompactionEnded:
+			words = append(words, "~"+e.Summary)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// isSummary tells a request for a summary from a step.
+func isSummary(r llmtest.Request) bool { return len(r.Tools) == 0 }
+
+func used(tokens int, reply llmtest.Reply) llmtest.Reply {
+	reply.Usage = llm.Usage{Input: tokens, Output: 1}
+	return reply
+}
