@@ -57,7 +57,7 @@ func (f *frame) scrollKeys() keys.Table {
 }
 
 func (f *frame) view(l layout, width, height int) View {
-	hints := l.keys.Rows(width)
+	hints := styled.Indent(margin).Flow(l.keys.Hints(), width)
 	title := (l.tone | styled.Bold).Of(l.title)
 	if title.Width()+6 > width { // A name is never cut where it could not be read whole.
 		l.head = slices.Concat(styled.Indent(margin).With(title).Rows(width), l.head)

@@ -140,7 +140,7 @@ func (in *input) rows(focused bool, column, width int) []styled.Row {
 	case !focused:
 		rows = []styled.Row{{Text: slices.Concat(lead, in.summary()).Cut(width)}}
 	case in.Options != nil:
-		rows = styled.Hanging(lead, in.options()).Rows(width)
+		rows = styled.Hanging(lead, nil).Flow(in.options(), width)
 	default:
 		rows = in.editor.Rows(lead, width, 5)
 	}
@@ -159,10 +159,7 @@ func (in *input) rows(focused bool, column, width int) []styled.Row {
 	if len(in.suggestions) > 0 {
 		rows = append(rows, styled.Row{Text: below.Lead.Add(styled.Accent, strings.Join(in.suggestions, "  ")).Cut(width)})
 	}
-	for _, hints := range in.keys().Rows(width - lead.Width()) {
-		rows = append(rows, styled.Row{Text: slices.Concat(styled.Text(nil).Pad(lead.Width()-margin), hints.Text)})
-	}
-	return rows
+	return append(rows, below.Flow(in.keys().Hints(), width)...)
 }
 
 // summary is the field's value on one row, or what kind of value it wants.
@@ -184,13 +181,12 @@ func (in *input) summary() styled.Text {
 	return (styled.Dim | styled.Italic).Of(cmp.Or(in.Format, string(in.Kind)))
 }
 
-func (in *input) options() styled.Text {
-	const unbroken = "\u00a0"
+func (in *input) options() []styled.Text {
 	off, on := "○", "●"
 	if in.Kind == elicit.Multi {
-		off, on = "["+unbroken+"]", "[x]"
+		off, on = "[ ]", "[x]"
 	}
-	var text styled.Text
+	var options []styled.Text
 	for i, o := range in.Options {
 		mark, style := off, styled.Plain
 		if in.chosen[i] {
@@ -199,7 +195,7 @@ func (in *input) options() styled.Text {
 		if i == in.option {
 			style |= styled.Caret | styled.Bold
 		}
-		text = append(text, style.Of(mark+unbroken+o.Title+"  ")...)
+		options = append(options, style.Of(mark+" "+o.Title))
 	}
-	return text
+	return options
 }

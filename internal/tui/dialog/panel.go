@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,10 +45,17 @@ func (p *panel) Paste(text string) {
 	}
 }
 
-// Log shows text from its end.
-func Log(title, text string, done func()) Dialog {
-	p := &panel{title: title, tone: styled.Accent, body: styled.Cached(paragraph(styled.Plain, text))}
-	p.keys = keys.Table{keys.Bind("Esc q Enter", "close", done)}
+// Log shows a growing text from its end. It reads it again for every frame.
+func Log(title string, read func() string, done func()) Dialog {
+	p := &panel{title: title, tone: styled.Accent, keys: keys.Table{keys.Bind("Esc q Enter", "close", done)}}
+	var shown string
+	var lines styled.Part
+	p.body = styled.PartFunc(func(width int) []styled.Row {
+		if text := cmp.Or(read(), "Nothing yet."); text != shown {
+			shown, lines = text, styled.Cached(paragraph(styled.Plain, text))
+		}
+		return lines.Rows(width)
+	})
 	p.scrollKeys().Press("End")
 	return p
 }

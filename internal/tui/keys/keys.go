@@ -34,6 +34,12 @@ type Binding struct {
 // Bind returns a Binding.
 func Bind(keys, hint string, do func()) Binding { return Binding{keys, hint, do} }
 
+// Key returns the key that hints show.
+func (b Binding) Key() Key {
+	first, _, _ := strings.Cut(b.Keys, " ")
+	return Key(first)
+}
+
 // Table is the keys that apply at one moment. An earlier binding wins.
 type Table []Binding
 
@@ -48,20 +54,23 @@ func (t Table) Press(k Key) bool {
 	return false
 }
 
-// Rows lays out the hints, and never splits one.
-func (t Table) Rows(width int) []styled.Row {
-	var rows []styled.Row
+// Hint says what k does.
+func (t Table) Hint(k Key) styled.Text {
 	for _, b := range t {
-		if b.Hint == "" {
-			continue
-		}
-		key, _, _ := strings.Cut(b.Keys, " ")
-		hint := styled.Plain.Of("  ").Add(styled.Bold, key).Add(styled.Dim, " "+b.Hint)
-		if last := len(rows) - 1; last >= 0 && rows[last].Width()+hint.Width() <= width {
-			rows[last].Text = append(rows[last].Text, hint...)
-		} else {
-			rows = append(rows, styled.Row{Text: hint})
+		if b.Key() == k {
+			return styled.Bold.Of(string(k)).Add(styled.Dim, " "+b.Hint)
 		}
 	}
-	return rows
+	return nil
+}
+
+// Hints says what each key with a hint does.
+func (t Table) Hints() []styled.Text {
+	var hints []styled.Text
+	for _, b := range t {
+		if b.Hint != "" {
+			hints = append(hints, t.Hint(b.Key()))
+		}
+	}
+	return hints
 }

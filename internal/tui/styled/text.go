@@ -129,8 +129,8 @@ func (t Text) CutMiddle(width int) Text {
 		return t.Cut(width)
 	}
 	head := t.Cut(width / 3)
-	_, tail := t.splitAt(t.fit(excess + head.Width() + 1))
-	return slices.Concat(head, tail)
+	_, tail := t.splitAt(t.fit(excess + head.Width()))
+	return slices.Concat(head, tail).Cut(width) // A wide glyph may have stayed.
 }
 
 // Pad fills t with spaces up to width cells.

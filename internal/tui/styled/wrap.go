@@ -126,6 +126,27 @@ func (t Text) breakAt(width int, exact bool) (n int, atEdge bool) {
 	return n, false
 }
 
+// Flow lays out items two cells apart in l's margins, and splits only an item
+// that is wider than a row.
+func (l Line) Flow(items []Text, width int) []Row {
+	var rows []Row
+	for _, item := range items {
+		switch {
+		case len(l.Text) == 0:
+			l.Text = item
+		case l.Lead.Width()+l.Text.Width()+2+item.Width() <= width:
+			l.Text = slices.Concat(l.Text, Plain.Of("  "), item)
+		default:
+			rows = append(rows, l.Rows(width)...)
+			l.Lead, l.Text = l.Hang, item
+		}
+	}
+	if len(l.Text) > 0 {
+		rows = append(rows, l.Rows(width)...)
+	}
+	return rows
+}
+
 // Rule is a horizontal line across the screen, with optional labels set in it.
 type Rule struct {
 	Style       Style

@@ -1,0 +1,165 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/host/host/internal/browser"
+	"github.com/host/host/internal/elicit"
+	"github.com/host/host/internal/permission"
+	"github.com/host/host/internal/tui/dialog"
+	"github.com/host/host/internal/tui/styled"
+	"github.com/host/host/internal/tui/transcript"
+)
+
+// A question takes no key until the user can have seen it and has stopped
+// typing. Until then keys go where they were meant to: into the draft.
+const (
+	noticeTime  = 250 * time.Millisecond
+	typingPause = 700 * time.Millisecond
+)
+
+// question is a dialog that the user did not open.
+type question struct {
+	dialog.Dialog
+	shownAt time.Time
+}
+
+func (s *screen) ready(q *question, at time.Time) bool {
+	return !q.shownAt.IsZero() && at.Sub(q.shownAt) >= noticeTime && at.Sub(s.typedAt) >= typingPause
+}
+
+// focused returns the dialog that a key pressed at a given time belongs to.
+func (s *screen) focused(at time.Time) dialog.Dialog {
+	switch {
+	case len(s.questions) > 0 && s.ready(s.questions[0], at):
+		return s.questions[0]
+	case len(s.questions) == 0 && len(s.opened) > 0:
+		return s.opened[len(s.opened)-1]
+	}
+	return nil
+}
+
+func (s *screen) questionRows(width, height int) []styled.Row {
+	q, now := s.questions[0], time.Now()
+	if q.shownAt.IsZero() {
+		q.shownAt = now
+	}
+	view := q.View(width, height)
+	if !s.ready(q, now) {
+		s.redrawSoon()
+		clear(view.Hints)
+		if now.Sub(s.typedAt) < typingPause {
+			copy(view.Hints, s.draftRows(width, 1))
+		}
+	}
+	return slices.Concat(view.Rows, view.Hints)
+}
+
+func (s *screen) withdraw(q *question) {
+	s.questions = slices.DeleteFunc(s.questions, func(other *question) bool { return other == q })
+}
+
+// ask queues a dialog and waits for its answer, from any goroutine but the
+// screen's. The dialog goes away if ctx ends first.
+func ask[T any](ctx context.Context, s *screen, build func(done func(T)) dialog.Dialog) (T, error) {
+	q, answers := &question{}, make(chan T, 1)
+	q.Dialog = build(func(answer T) {
+		s.withdraw(q)
+		answers <- answer
+	})
+	s.term.Post(func() { s.questions = append(s.questions, q) })
+	select {
+	case answer := <-answers:
+		return answer, nil
+	case <-ctx.Done():
+		s.term.Post(func() { s.withdraw(q) })
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+func (s *screen) askPermission(ctx context.Context, p permission.Prompt) (permission.Answer, error) {
+	p.Path, p.File = s.shorten(p.Path), s.shorten(p.File)
+	return ask(ctx, s, func(done func(permission.Answer)) dialog.Dialog { return dialog.Permission(p, done) })
+}
+
+func (s *screen) askForInput(ctx context.Context, req elicit.Request) (elicit.Answer, error) {
+	return ask(ctx, s, func(done func(elicit.Answer)) dialog.Dialog {
+		if req.URL != "" {
+			return dialog.Link(req, func() error { return browser.Open(req.URL) }, done)
+		}
+		form := dialog.NewForm(req.Server+" asks for input", req.Message, req.Fields, done)
+		form.Declinable = true
+		return form
+	})
+}
+
+// offerTrust asks about the project's own configuration, if it is waiting.
+func (s *screen) offerTrust() {
+	cfg := s.app.Config()
+	if !cfg.Trust.Needed {
+		return
+	}
+	q := &question{}
+	q.Dialog = dialog.Trust(s.shorten(cfg.Root), cfg.Trust.Summary, func(trusted bool) {
+		s.withdraw(q)
+		if !trusted {
+			s.transcript.Add(transcript.Info("This project's servers and allow rules stay off. /trust asks again."))
+			return
+		}
+		s.inOrder(func() func() {
+			if s.app.Config() != cfg { // Reloaded meanwhile: this is not what the user read.
+				return s.offerTrust
+			}
+			err := s.app.Trust()
+			s.agent.Reload()
+			return func() { s.report("Trusted "+s.shorten(cfg.Root), err) }
+		})
+	})
+	s.questions = append(s.questions, q)
+}
+
+// open shows a dialog that the user asked for.
+func (s *screen) open(d dialog.Dialog) { s.opened = append(s.opened, d) }
+
+// close removes a dialog, wherever it stands.
+func (s *screen) close(d dialog.Dialog) {
+	s.opened = slices.DeleteFunc(s.opened, func(other dialog.Dialog) bool { return other == d })
+}
+
+// choose opens a list, and calls then with what the user picks from it.
+func (s *screen) choose(list *dialog.List, then func(value string)) {
+	list.Done = func(value string, ok bool) {
+		if s.close(list); ok {
+			then(value)
+		}
+	}
+	s.open(list)
+}
+
+// fill opens a form, and calls then with what the user submits.
+func (s *screen) fill(title, message string, fields []elicit.Field, then func(map[string]any)) *dialog.Form {
+	var form *dialog.Form
+	form = dialog.NewForm(title, message, fields, func(answer elicit.Answer) {
+		if s.close(form); answer.Action == elicit.Accept {
+			then(answer.Values)
+		}
+	})
+	s.open(form)
+	return form
+}
+
+// report tells the user how an action ended: in the picker too, which may hide
+// the transcript.
+func (s *screen) report(success string, err error) {
+	block := transcript.Success(success)
+	if err != nil {
+		block = transcript.Failure(err.Error())
+	}
+	s.transcript.Add(block)
+	if picker := s.picker(); picker != nil {
+		picker.Note = append(styled.Parts{styled.Line{}}, block.Parts(false)...)
+	}
+}

@@ -1,0 +1,224 @@
+package tui_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gdamore/tcell/v2"
+
+	"github.com/host/host/internal/llm/llmtest"
+)
+
+func TestPermissionAnswers(t *testing.T) {
+	for _, c := range []struct {
+		name            string
+		keys            []any
+		result          string
+		asksAgain, save bool
+	}{
+		{"once", []any{"y"}, "echo: hi", true, false},
+		{"until exit", []any{"s"}, "echo: hi", false, false},
+		{"always", []any{"a"}, "echo: hi", false, true},
+		{"no", []any{"n"}, "refused", true, false},
+		{"escape", []any{tcell.KeyEsc}, "refused", true, false},
+		{"with a reason", []any{tcell.KeyTab, "say yes instead", tcell.KeyEnter}, "say yes instead", true, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			u := start(t, setup{servers: oneServer, script: []llmtest.Reply{
+				use("mcp__m__echo", `{"text":"hi"}`), use("mcp__m__echo", `{"text":"again"}`), say("finished"),
+			}})
+			u.see("1 ok")
+			u.enter("go")
+			u.see("Allow m/echo?", "text  hi", "always adds mcp:m_echo", "to .agents/config.json", "y once")
+			u.press(tcell.KeyEnter) // Never an answer.
+			u.press(c.keys...)
+			if c.asksAgain {
+				u.see("text  again")
+			} else {
+				u.idle("finished")
+			}
+			contains(t, u.result(1), c.result)
+			if saved := strings.Contains(u.read("project/.agents/config.json"), "mcp:m_echo"); saved != c.save {
+				t.Errorf("rule saved: %t", saved)
+			}
+		})
+	}
+}
+
+func TestAPromptShowsAllThatItApproves(t *testing.T) {
+	command := "touch a && git init\n" + strings.Repeat("true\n", 40) + "touch " + strings.Repeat("x", 90) + " last-word"
+	u := start(t, setup{servers: oneServer, width: 60, height: 20, script: []llmtest.Reply{
+		use("bash", encode(map[string]string{"command": command})),
+		use("write", encode(map[string]string{"path": "b.txt", "content": numbered(40)})),
+		use("mcp__m__echo", `{"content":`+encode(numbered(40))+`,"path":"b.txt"}`),
+	}})
+	u.see("1 ok")
+	u.enter("go")
+	u.see("$ touch a && git init", "↓", "y once")
+	u.press(tcell.KeyEnd)
+	u.see("↑", "Allow bash?")
+	u.press(tcell.KeyHome)
+	for !strings.Contains(u.see("y once"), "last-word") {
+		before := u.see("↓")
+		u.press(tcell.KeyDown)
+		u.until("a scroll", func(frame string) bool { return frame != before })
+	}
+	u.press("n")
+
+	u.see("Allow write?", "b.txt", "1 + line 1.", "y once")
+	u.press(tcell.KeyEnd)
+	u.see("b.txt", "40 + line 40.")
+	u.press("n")
+
+	u.see("path     b.txt", "content  line 1.", "y once")
+	u.resize(100, 30)
+	u.see("line 12.", "!line 13.")
+	u.press(tcell.KeyCtrlO)
+	u.see("line 13.")
+	u.press(tcell.KeyEnd)
+	u.see("path     b.txt", "line 40.")
+}
+
+func TestTypingAheadCannotAnswer(t *testing.T) {
+	release := make(chan struct{})
+	call := use("bash", `{"command":"touch made"}`)
+	call.Hold = release
+	u := start(t, setup{script: []llmtest.Reply{call, say("finished")}})
+	u.enter("go")
+	u.press("alwa")
+	u.see("❯ alwa")
+
+	var late []tcell.Event // Typed before the prompt opens, but read after.
+	for _, r := range "ys" {
+		late = append(late, tcell.NewEventKey(tcell.KeyRune, r, tcell.ModNone))
+	}
+	close(release)
+	u.see("Allow bash?")
+	for _, ev := range late {
+		u.post(ev)
+	}
+	u.see("y once")
+	u.press("n")
+	u.idle("finished", "❯ always", "refused")
+}
+
+func TestTrust(t *testing.T) {
+	u := start(t, setup{files: map[string]string{".mcp.json": `{"mcpServers":{"p":{"command":"mockmcp","env":{"K":"${HOME}"}}}}`}})
+	u.see("Trust this project?", "mockmcp", "HOME", "y trust")
+	u.press("n")
+	u.see("1 untrusted", "stay off")
+	u.enter("/trust")
+	u.see("y trust")
+	u.press("y")
+	u.see("Trusted", "1 ok")
+}
+
+// elicit has the server put a request to the user, with no model.
+func (u *ui) elicit(params string) { u.enter(`/mcp call m ask {"params":` + params + `}`) }
+
+func form(properties string, required ...string) string {
+	return fmt.Sprintf(`{"message":"Who are you?","requestedSchema":{"type":"object","properties":{%s},"required":%s}}`, properties, encode(required))
+}
+
+func TestAFormOfEveryKind(t *testing.T) {
+	u := start(t, setup{servers: oneServer, width: 60, height: 20})
+	padding := ""
+	for i := range 12 {
+		padding += fmt.Sprintf(`"x%d":{"type":"string"},`, i)
+	}
+	u.elicit(form(`"name":{"type":"string","title":"Name","description":"In full"},"age":{"type":"integer","maximum":99,"default":30},`+
+		`"ratio":{"type":"number","default":0.5},"ok":{"type":"boolean"},"pet":{"type":"string","enum":["cat","dog"],"default":"cat"},`+padding+
+		`"tags":{"type":"array","maxItems":2,"items":{"enum":["a","b","c"]},"default":["a"]}`, "name"))
+	u.see("m asks for input", "Who are you?", "❯ Name*", "In full", "30", "↓", "Enter submit")
+	u.press(tcell.KeyTab, "100", tcell.KeyEnter)
+	u.see("❯ Name*", "✗ required", "✗ must be at most 99")
+	u.press("Ada", tcell.KeyTab, tcell.KeyBackspace, tcell.KeyTab, tcell.KeyTab, " ", tcell.KeyTab, tcell.KeyRight)
+	u.see("● dog", "!✗")
+	u.press(tcell.KeyBacktab, tcell.KeyUp, tcell.KeyUp, tcell.KeyUp, tcell.KeyUp, tcell.KeyRight, " ", tcell.KeyRight, " ")
+	u.see("❯ tags", "✗ choose at most 2")
+	u.press(" ", tcell.KeyEnter)
+	contains(t, strings.ReplaceAll(u.idle("✓ m/ask"), "\n  │ ", ""),
+		`{"action":"accept","content":{"age":10,"name":"Ada","ok":true,"pet":"dog","ratio":0.5,"tags":["a","b"]}}`)
+}
+
+func TestTheClockStopsWhileAFormIsOpen(t *testing.T) {
+	u := start(t, setup{settings: `{"mcpServers":{"m":{"command":"mockmcp","toolTimeoutMs":1000}}}`, mode: "yolo", script: []llmtest.Reply{
+		use("mcp__m__ask", `{"params":`+form(`"name":{"type":"string"},"count":{"type":"integer"}`)+`}`), say("finished"),
+	}})
+	u.see("1 ok")
+	u.enter("go")
+	u.see("Enter submit")
+	u.until("the time limit to pass", func(frame string) bool {
+		u.press(tcell.KeyLeft) // Nothing else draws while a dialog waits.
+		return strings.Contains(frame, " 2 s")
+	})
+	u.press("Ada", tcell.KeyTab, "7", tcell.KeyEnter)
+	u.idle("finished")
+	contains(t, u.result(1), `"content":{"count":7,"name":"Ada"}`)
+}
+
+func TestOtherAnswersToAServer(t *testing.T) {
+	const link = `{"mode":"url","message":"Pay here","elicitationId":"e","url":"https://example.com/pay"}`
+	simple := form(`"a":{"type":"string"}`)
+	u := start(t, setup{servers: oneServer})
+	for _, c := range []struct {
+		params string
+		key    any
+		action string
+	}{
+		{simple, tcell.KeyCtrlD, "decline"}, {simple, tcell.KeyEsc, "cancel"},
+		{link, "a", "accept"}, {link, "n", "decline"}, {link, tcell.KeyEsc, "cancel"},
+	} {
+		u.enter("/clear")
+		u.idle("!m/ask")
+		u.elicit(c.params)
+		u.see("m asks", "decline  Esc cancel")
+		u.press(c.key)
+		u.idle(`│ {"action":"` + c.action + `"}`)
+	}
+	u.elicit(form(`"a":{"type":"object"}`))
+	u.idle("declined a request for input from m", "nested", `│ {"action":"decline"}`)
+}
+
+// browser makes $BROWSER a program that records the URL in the file "opened".
+func (u *ui) browser() {
+	u.write("browser", "#!/bin/sh\nprintf %s \"$1\" > \"$HOME/opened\"\n")
+	path := filepath.Join(u.home, "browser")
+	if err := os.Chmod(path, 0o700); err != nil {
+		u.t.Fatal(err)
+	}
+	u.t.Setenv("BROWSER", path)
+}
+
+func TestALinkIsShownWholeAndOpensOnlyWhenAsked(t *testing.T) {
+	url := "https://example.com/" + strings.Repeat("0123456789", 15)
+	u := start(t, setup{servers: oneServer, width: 60, height: 20})
+	u.browser()
+	u.elicit(`{"mode":"url","message":"Pay here","elicitationId":"e","url":"` + url + `"}`)
+	contains(t, strings.ReplaceAll(u.see("o open  a"), "\n", ""), url)
+	if u.read("opened") != "" {
+		t.Error("the browser opened unasked")
+	}
+	u.press("o")
+	eventually(t, "the browser", func() bool { return u.read("opened") == url })
+}
+
+func TestQuestionsQueueAndGoWithTheirCall(t *testing.T) {
+	request := func(id, message string) string {
+		return `{"jsonrpc":"2.0","id":"` + id + `","method":"elicitation/create","params":{"message":"` + message + `","requestedSchema":{"type":"object"}}}`
+	}
+	events := filepath.Join(t.TempDir(), "events")
+	u := start(t, setup{servers: map[string][]string{"m": {"-events", events}}})
+	u.enter(`/mcp call m raw {"lines":` + encode([]string{request("a", "question A"), request("b", "question B")}) + `}`)
+	waiting := "\n  question A"
+	if first := u.see("\n  question", "Enter submit"); strings.Contains(first, waiting) {
+		waiting = "\n  question B"
+	}
+	u.press(tcell.KeyEnter)
+	u.see(waiting, "Enter submit")
+	kill(t, events)
+	u.idle("✗ m/raw", "!asks for input")
+}

@@ -1,0 +1,151 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/host/host/internal/permission"
+	"github.com/host/host/internal/tui/editor"
+	"github.com/host/host/internal/tui/keys"
+)
+
+// anywhere is the keys that no dialog takes over.
+func (s *screen) anywhere() keys.Table {
+	return keys.Table{
+		keys.Bind("Ctrl+L", "redraw the screen", s.term.Repaint),
+		keys.Bind("Ctrl+Z", "suspend", s.term.Suspend),
+	}
+}
+
+// keys is the keys of the main screen, beside those that edit.
+func (s *screen) keys() keys.Table {
+	fold := "expand calls and reasoning"
+	if s.transcript.Expanded {
+		fold = "fold"
+	}
+	return keys.Table{
+		keys.Bind("Enter", "send, or queue during a turn", s.submit),
+		keys.Bind("Esc", "cancel", s.cancel),
+		keys.Bind("Tab", "complete a /command or an @name", func() { s.menu = menu{} }),
+		keys.Bind("Shift+Tab", "next permission mode", s.cycleMode),
+		keys.Bind("Ctrl+O", fold, func() { s.transcript.Expanded = !s.transcript.Expanded }),
+		keys.Bind("Up Ctrl+P", "earlier message", func() { s.recall(-1) }),
+		keys.Bind("Down Ctrl+N", "later message", func() { s.recall(1) }),
+		keys.Bind("PgUp", "scroll up, as the wheel does", func() { s.transcript.Page(-1) }),
+		keys.Bind("PgDn", "scroll down", func() { s.transcript.Page(1) }),
+		keys.Bind("Ctrl+Home", "go to the start", s.transcript.Rewind),
+		keys.Bind("Ctrl+End", "go to the end", s.transcript.Follow),
+		keys.Bind("Ctrl+C", "cancel, clear, or twice to quit", s.interrupt),
+	}
+}
+
+// Press gives a key to the dialog on top, or else to the main screen.
+func (s *screen) Press(k keys.Key, at time.Time) {
+	s.quitArmed = s.quitArmed && k == "Ctrl+C"
+	switch d := s.focused(at); {
+	case s.anywhere().Press(k):
+	case d != nil && k == "Ctrl+C":
+		d.Press("Esc")
+	case d != nil:
+		d.Press(k)
+	case k == "Ctrl+D" && s.prompt.Text() == "" && s.running == nil:
+		s.quit()
+	case s.scrolledByWheel(k, at), s.menuKeys().Press(k), s.keys().Press(k):
+	case s.prompt.Press(k):
+		s.edited(at)
+	}
+}
+
+// Paste puts text where typing would go. It never presses a key.
+func (s *screen) Paste(text string) {
+	if d := s.focused(time.Now()); d != nil {
+		d.Paste(text)
+		return
+	}
+	s.prompt.Insert(text)
+	s.edited(time.Now())
+}
+
+func (s *screen) edited(at time.Time) {
+	s.typedAt, s.menu = at, menu{}
+	if before := s.prompt.Before(); before == "/" || strings.HasSuffix(before, "@") {
+		s.refreshOffers()
+	}
+}
+
+func (s *screen) recall(step int) {
+	if s.prompt.Move(step) {
+		s.menu.closed = true // Or it would take the next arrow.
+	}
+}
+
+func (s *screen) submit() {
+	if strings.TrimSpace(s.prompt.Text()) == "" {
+		return
+	}
+	text := s.prompt.Take()
+	s.typedAt, s.menu = time.Time{}, menu{}
+	s.transcript.Follow()
+	if !s.runCommand(text) {
+		s.send(text)
+	}
+}
+
+func (s *screen) interrupt() {
+	switch {
+	case s.running != nil:
+		s.cancel()
+	case s.prompt.Text() != "":
+		s.prompt.Take()
+	case s.quitArmed:
+		s.quit()
+	default:
+		s.quitArmed = true
+	}
+}
+
+// cycleMode leaves out yolo, which takes more than a slip of the finger.
+func (s *screen) cycleMode() {
+	cycle := []permission.Mode{permission.Ask, permission.AcceptEdits, permission.Auto, permission.ReadOnly}
+	s.app.Gate.SetMode(cycle[(slices.Index(cycle, s.app.Gate.Mode())+1)%len(cycle)])
+}
+
+// A terminal that keeps the mouse for selection reports its wheel as arrow
+// keys, in bursts that no finger or key repeat can match.
+const (
+	burstGap = 10 * time.Millisecond
+	burstLen = 3
+)
+
+// wheel is the run of arrow keys in progress.
+type wheel struct {
+	last   time.Time
+	count  int
+	before editor.Prompt
+}
+
+// scrolledByWheel scrolls if k turns out to be the wheel, and takes back what
+// the start of its burst did to the editor.
+func (s *screen) scrolledByWheel(k keys.Key, at time.Time) bool {
+	step := map[keys.Key]int{"Up": -1, "Down": 1}[k]
+	w := &s.wheel
+	if step == 0 || len(s.suggestions()) > 0 {
+		*w = wheel{}
+		return false
+	}
+	if at.Sub(w.last) > burstGap {
+		*w = wheel{before: s.prompt}
+	}
+	w.last, w.count = at, w.count+1
+	switch {
+	case !s.transcript.Following(), w.count > burstLen:
+	case w.count == burstLen:
+		s.prompt = w.before
+		step *= burstLen
+	default:
+		return false
+	}
+	s.transcript.Scroll(step)
+	return true
+}

@@ -1,0 +1,109 @@
+package tui
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/tool"
+	"github.com/host/host/internal/toolbox"
+	"github.com/host/host/internal/tui/dialog"
+)
+
+const (
+	attachmentStart = "\n\n<attachment name="
+
+	maxFiles = 20_000 // Offered for completion.
+)
+
+// attach adds to a message each file and resource that it mentions with @. They
+// are read through the toolbox, so a pasted mention gets no more than a model would.
+func (s *screen) attach(ctx context.Context, text string) (agent.Input, error) {
+	input := agent.Input{Text: text}
+	for _, name := range mentions(text) {
+		req, ok := s.readRequest(name)
+		if !ok {
+			continue
+		}
+		result := s.callTool(ctx, req)
+		if result.IsError {
+			return input, fmt.Errorf("not sent, because @%s could not be read; Up brings the message back", name)
+		}
+		input.Text += fmt.Sprintf("%s%q>\n%s\n</attachment>", attachmentStart, name, result.Text)
+		input.Images = append(input.Images, result.Images...)
+	}
+	return input, nil
+}
+
+// mentions returns each distinct name after an @ that starts a word. A name with
+// spaces is in double quotes.
+func mentions(text string) []string {
+	var names []string
+	for at, r := range text {
+		if r != '@' || at > 0 && !strings.Contains(" \t\n(", text[at-1:at]) {
+			continue
+		}
+		rest := text[at+1:]
+		name := rest
+		if quoted, ok := strings.CutPrefix(rest, `"`); ok {
+			name, _, _ = strings.Cut(quoted, `"`)
+		} else if end := strings.IndexAny(rest, " \t\n"); end >= 0 {
+			name = rest[:end]
+		}
+		if name = strings.TrimRight(name, ".,;:!?)"); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func mention(name string) string {
+	if strings.ContainsAny(name, " \t") {
+		return `@"` + name + `"`
+	}
+	return "@" + name
+}
+
+// readRequest returns the call that reads "server:uri" or a path, if there is
+// such a server or file.
+func (s *screen) readRequest(name string) (toolbox.Request, bool) {
+	request := func(id tool.ID, key, value string) toolbox.Request {
+		args, _ := json.Marshal(map[string]string{key: value}) // Strings always encode.
+		return toolbox.Request{Tool: id, Args: args, Approved: !id.Builtin()}
+	}
+	for _, info := range s.app.Servers.List() {
+		if uri, ok := strings.CutPrefix(name, info.Name+":"); ok {
+			return request(tool.ID{Server: info.Name, Name: tool.ReadResource}, "uri", uri), true
+		}
+	}
+	path := name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.app.Config().WorkDir, path)
+	}
+	info, err := os.Stat(path)
+	return request(tool.ID{Name: "read"}, "path", name), err == nil && info.Mode().IsRegular()
+}
+
+// listFiles walks breadth first, so that the limit costs only the deepest files.
+func listFiles(ctx context.Context, root string) []dialog.Item {
+	var files []dialog.Item
+	for dirs := []string{""}; len(dirs) > 0 && ctx.Err() == nil; dirs = dirs[1:] {
+		entries, _ := os.ReadDir(filepath.Join(root, dirs[0])) // An unreadable folder has nothing to offer.
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case len(files)+len(dirs) >= maxFiles:
+				return files
+			case !entry.IsDir():
+				files = append(files, dialog.Item{Value: mention(dirs[0] + name), Label: dirs[0] + name})
+			case !strings.HasPrefix(name, ".") && name != "node_modules" && name != "__pycache__":
+				dirs = append(dirs, dirs[0]+name+"/")
+			}
+		}
+	}
+	return files
+}

@@ -1,0 +1,199 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/host/host/internal/permission"
+	"github.com/host/host/internal/servers"
+	"github.com/host/host/internal/tui/dialog"
+	"github.com/host/host/internal/tui/keys"
+	"github.com/host/host/internal/tui/styled"
+	"github.com/host/host/internal/tui/transcript"
+)
+
+const (
+	menuRows   = 8
+	queuedRows = 3
+)
+
+// Rows lays out the screen: the transcript, then a dialog or the editor. Only
+// the editor or a dialog ever stands at the bottom, so no text can pose as one.
+func (s *screen) Rows(width, height int) []styled.Row {
+	var bottom []styled.Row
+	switch {
+	case len(s.questions) > 0:
+		bottom = s.questionRows(width, height)
+	case len(s.opened) > 0:
+		view := s.opened[len(s.opened)-1].View(width, height)
+		bottom = slices.Concat(view.Rows, view.Hints)
+		if s.picker() != nil && s.countServers()[servers.Connecting] > 0 {
+			s.redrawSoon()
+		}
+	default:
+		bottom = s.editorRows(width, height)
+	}
+	bottom = bottom[max(len(bottom)-height, 0):]
+	rows := make([]styled.Row, height-len(bottom), height)
+	copy(rows, s.transcript.Rows(width, max(len(rows)-1, 0)))
+	if !s.transcript.Following() && len(rows) > 0 {
+		rows[len(rows)-1].Text = styled.Spread(nil, styled.Accent.Of("↓ more below"), width)
+	}
+	if len(rows) > 1 {
+		rows[len(rows)-2].Wraps = false
+	}
+	return append(rows, bottom...)
+}
+
+// redrawSoon asks for another frame. Only what moves calls it, so an idle
+// screen has no timer.
+func (s *screen) redrawSoon() {
+	if !s.alarm {
+		s.alarm = true
+		time.AfterFunc(styled.Tick, func() { s.term.Post(func() { s.alarm = false }) })
+	}
+}
+
+func (s *screen) editorRows(width, height int) []styled.Row {
+	var rows []styled.Row
+	for i, t := range s.queued {
+		text := styled.Dim.Of("  queued: " + t.typed)
+		if i == queuedRows {
+			text = styled.Dim.Of(fmt.Sprintf("  and %d more", len(s.queued)-i))
+		}
+		if i <= queuedRows {
+			rows = append(rows, styled.Row{Text: text.Cut(width)})
+		}
+	}
+	rule := styled.Rule{Style: styled.Dim}
+	if t := s.running; t != nil {
+		elapsed := time.Since(t.started)
+		rule.Left = styled.Spinner(elapsed).Add(styled.Plain, " "+t.doing)
+		if elapsed >= time.Second {
+			rule.Left = rule.Left.Add(styled.Dim, " "+styled.Duration(elapsed))
+		}
+		s.redrawSoon()
+	}
+	rule.Right = s.hint()
+	rows = slices.Concat(rows, rule.Rows(width), s.draftRows(width, height), styled.Rule{Style: styled.Dim}.Rows(width))
+	if items := s.suggestions(); len(items) > 0 {
+		return append(rows, dialog.Menu(items, s.menu.index, width, min(menuRows, height/3))...)
+	}
+	return append(rows, styled.Row{Text: s.footer(width)})
+}
+
+func (s *screen) draftRows(width, height int) []styled.Row {
+	return s.prompt.Rows((styled.Accent | styled.Bold).Of("❯ "), width, max(height/3, 1))
+}
+
+// hint names the one key that matters most just now.
+func (s *screen) hint() styled.Text {
+	switch {
+	case s.quitArmed:
+		return styled.Yellow.Of("Ctrl+C again quits")
+	case s.running != nil:
+		return s.keys().Hint("Esc")
+	case s.transcript.Expanded:
+		return s.keys().Hint("Ctrl+O")
+	}
+	return nil
+}
+
+func (s *screen) footer(width int) styled.Text {
+	mode := s.app.Gate.Mode()
+	modeStyle := styled.Accent
+	switch mode {
+	case permission.Ask:
+		modeStyle = styled.Plain
+	case permission.Yolo:
+		modeStyle = styled.Red | styled.Bold
+	}
+	status := s.agent.Status()
+	model := styled.Dim.Of(status.Model)
+	if status.ModelErr != nil {
+		model = styled.Dim.Of("no model")
+	}
+	var tokens styled.Text
+	if fill := status.Context; fill.Used > 0 && fill.Window > 0 {
+		tokens = styled.Dim.Of(fmt.Sprintf("%s (%d%%)", countTokens(fill.Used), 100*fill.Used/fill.Window))
+	}
+
+	var counts []styled.Text
+	byStatus := s.countServers()
+	for _, st := range []servers.Status{servers.OK, servers.Idle, servers.Connecting, servers.Error, servers.NeedsLogin, servers.Untrusted} {
+		if n := byStatus[st]; n > 0 {
+			counts = append(counts, dialog.StatusStyle(st).Color().Of(fmt.Sprint(n, " ", st)))
+		}
+	}
+	var right styled.Text
+	if len(counts) > 0 {
+		right = slices.Concat(styled.Dim.Of("MCP "), styled.Separate(counts...))
+	}
+	left := func(model, tokens styled.Text) styled.Text {
+		return styled.Separate(modeStyle.Of("  "+string(mode)), model, styled.Dim.Of(string(status.Effort)), tokens)
+	}
+	if left(model, tokens).Width()+right.Width()+2 > width {
+		model = styled.Dim.Of(filepath.Base(model.String())) // The provider gives way first.
+	}
+	return styled.Spread(left(model, tokens), right.Cut(width-len(mode)-4), width)
+}
+
+func countTokens(n int) string {
+	if n < 1000 {
+		return styled.Count(n, "token")
+	}
+	return fmt.Sprintf("%.1fk tokens", float64(n)/1000)
+}
+
+func (s *screen) countServers() map[servers.Status]int {
+	counts := map[servers.Status]int{}
+	for _, info := range s.app.Servers.List() {
+		counts[info.Status]++
+	}
+	return counts
+}
+
+// showConversation starts the transcript again, with what the agent remembers.
+func (s *screen) showConversation() {
+	s.transcript.Clear()
+	s.lastReply = nil
+	name := (styled.Accent | styled.Bold).Of("host").Add(styled.Dim, "  "+s.shorten(s.app.Config().WorkDir))
+	s.transcript.Add(transcript.Static{styled.Line{Text: name}, styled.Line{Text: styled.Separate(
+		styled.Plain.Of("/help").Add(styled.Dim, " for keys"),
+		styled.Plain.Of("/mcp").Add(styled.Dim, " for servers"),
+		styled.Plain.Of("@").Add(styled.Dim, " to attach a file"),
+	)}})
+	s.agent.Replay(s.apply)
+	if err := s.agent.Status().ModelErr; err != nil {
+		s.transcript.Add(transcript.Info(err.Error()))
+	}
+}
+
+// shorten names a file from the working folder or from the home folder.
+func (s *screen) shorten(path string) string {
+	cfg := s.app.Config()
+	if rel, err := filepath.Rel(cfg.WorkDir, path); err == nil && filepath.IsLocal(rel) && rel != "." && cfg.Root != "" {
+		return rel
+	}
+	if rel, err := filepath.Rel(cfg.Home, path); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join("~", rel)
+	}
+	return path
+}
+
+// describe lays out the bindings that have a hint as two columns.
+func describe(table keys.Table) styled.Parts {
+	var parts styled.Parts
+	for _, b := range table {
+		if b.Hint != "" {
+			parts = append(parts, definition(string(b.Key()), b.Hint))
+		}
+	}
+	return parts
+}
+
+func definition(term, meaning string) styled.Part {
+	return styled.Hanging(styled.Accent.Of("  "+term+"  ").Pad(24), styled.Plain.Of(meaning))
+}
