@@ -39,15 +39,16 @@ func TestEveryPartOfACommandLineMustBeAllowed(t *testing.T) {
 	w := newWorld(t)
 	w.write(".env", "")
 	w.link("out", "../outside")
-	allow := []string{"bash:cd *", "bash:git status*", "bash:head *", "bash:find *", "bash:timeout 9 make*", "bash:xargs *", "write:sub/**"}
+	allow := []string{"bash:cd *", "bash:git status*", "bash:head *", "bash:find *", "bash:timeout 9 make*", "bash:xargs *", `bash:sh -c "make *"`, "write:sub/**"}
 	w.expect(w.gate(config.Options{Allow: allow}), expectations{
 		runs: []string{
 			"bash cd sub && git status | head -3", "bash git status 2>&1 >/dev/null", "bash cd sub && git status > x", "bash head < sub/a.txt",
-			"bash timeout 9 make all", "bash find . -exec head {} +", "bash git status | xargs head", `bash for f in a b; do head "$f"; done`,
+			"bash timeout 9 make all", "bash sh -c 'make a'", "bash find . -exec head {} +", "bash git status | xargs head", `bash for f in a b; do head "$f"; done`,
 		},
 		asks: []string{
 			"bash git status; touch x", "bash git status $(touch x)", "bash git status > x", "bash cd sub; git status > x",
 			"bash PATH=. git status", "bash PATH=.; git status", "bash LD_PRELOAD=x git status", "bash find . -exec touch {} +", "bash xargs touch",
+			"bash sh -c 'make a; touch x'", "bash sh -c 'make a; PATH=. make'",
 			"bash head .env", "bash head < .env", "bash cd out && head < a.txt", "bash head $((x))", "bash git status > $x", "bash ",
 		},
 	})

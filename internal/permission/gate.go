@@ -129,9 +129,7 @@ func (g *Gate) Check(ctx context.Context, req Request, ask Asker) (Grant, error)
 	case call.Sandboxed:
 		grant.Sandbox = s.policy.sandbox(s.cfg, call)
 	case isSearch(req.Tool):
-		if grant.Screen = s.policy.screen(); s.policy.holdsSecret(call.Files[0]) {
-			grant.Screen.Allowed = append(grant.Screen.Allowed, tree(grant.Path)) // It was allowed by name.
-		}
+		grant.Screen = s.policy.searchScreen(call.Files[0])
 	}
 	return grant, nil
 }

@@ -111,6 +111,23 @@ func (p *Policy) screen() tool.Screen {
 	return s
 }
 
+// searchScreen is the screen for a search of f that has been allowed.
+func (p *Policy) searchScreen(f File) tool.Screen {
+	s := p.screen()
+	if p.holdsSecret(f) { // It was allowed by name.
+		s.Allowed = append(s.Allowed, tree(f.Path))
+	}
+	return narrowed(s, f.Path)
+}
+
+// narrowed drops the patterns that cannot match below dir, as each costs time for every file.
+func narrowed(s tool.Screen, dir string) tool.Screen {
+	relevant := func(patterns []string) []string {
+		return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return wildcard.Diverges(pattern, filepath.ToSlash(dir)) })
+	}
+	return tool.Screen{Denied: relevant(s.Denied), Secret: relevant(s.Secret), Allowed: relevant(s.Allowed)}
+}
+
 func pathsOf(rules []*rule) (patterns []string) {
 	for _, r := range rules {
 		patterns = append(patterns, r.paths...)

@@ -90,6 +90,7 @@ func (p *Policy) survey(s *proc.Sandbox, screen tool.Screen, unwritable []string
 	if p.root == "" {
 		return
 	}
+	screen = narrowed(screen, p.root)
 	for queue, seen := []string{p.root}, 0; len(queue) > 0 && seen < maxSurvey; queue = queue[1:] {
 		entries, _ := os.ReadDir(queue[0])
 		seen += len(entries)

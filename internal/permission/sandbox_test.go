@@ -87,14 +87,26 @@ func TestNetworkRules(t *testing.T) {
 
 func BenchmarkScreen100k(b *testing.B) {
 	w := newWorld(b)
-	screen := w.gate(config.Options{}).state.Load().policy.screen()
+	_, grant, _ := w.answer(w.gate(config.Options{}), "grep .", Answer{})
 	paths := make([]string, 100_000)
 	for i := range paths {
 		paths[i] = w.path(fmt.Sprintf("internal/package%d/file%d.go", i/50, i))
 	}
 	for b.Loop() {
-		if slices.ContainsFunc(paths, screen.Hides) {
+		if slices.ContainsFunc(paths, grant.Screen.Hides) {
 			b.Fatal("a plain file is hidden")
 		}
+	}
+}
+
+// BenchmarkSurvey is what a sandboxed command pays in a project of 10,000 files.
+func BenchmarkSurvey(b *testing.B) {
+	w := newWorld(b)
+	for i := range 10_000 {
+		w.write(fmt.Sprintf("package%d/file%d.go", i/20, i), "")
+	}
+	s := w.gate(config.Options{}).state.Load()
+	for b.Loop() {
+		s.policy.sandbox(s.cfg, Call{})
 	}
 }

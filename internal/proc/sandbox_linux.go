@@ -22,22 +22,31 @@ const isolation = "--unshare-all --cap-drop ALL --die-with-parent --new-session 
 func SandboxAvailable() error { return probeSandbox() }
 
 var probeSandbox = sync.OnceValue(func() error {
-	out, err := exec.Command("bwrap", append(strings.Fields(isolation), "/bin/sh", "-c", ":")...).CombinedOutput()
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return errors.New("the sandbox needs bwrap on PATH; install the bubblewrap package")
-	case err != nil:
+	bwrap, err := findBubblewrap()
+	if err != nil {
+		return err
+	}
+	if out, err := exec.Command(bwrap, append(strings.Fields(isolation), "/bin/sh", "-c", ":")...).CombinedOutput(); err != nil {
 		return fmt.Errorf("the sandbox cannot start, as bubblewrap failed: %s (%w)", bytes.TrimSpace(out), err)
 	}
 	return nil
 })
 
+// findBubblewrap looks once, so that no command can put its own earlier on PATH.
+var findBubblewrap = sync.OnceValues(func() (string, error) {
+	path, err := exec.LookPath("bwrap")
+	if err != nil {
+		return "", errors.New("the sandbox needs bwrap on PATH; install the bubblewrap package")
+	}
+	return path, nil
+})
+
 // Wrap rewrites cmd to run under bubblewrap. Call it once cmd.Dir is set and
 // before [Start], and call cleanup when the command has ended.
 func (s Sandbox) Wrap(cmd *exec.Cmd) (cleanup func(), err error) {
-	bwrap, err := exec.LookPath("bwrap")
+	bwrap, err := findBubblewrap()
 	if err != nil {
-		return nil, cmp.Or(SandboxAvailable(), err)
+		return nil, err
 	}
 	dir, err := filepath.Abs(cmd.Dir)
 	if err = cmp.Or(cmd.Err, err); err != nil {

@@ -71,7 +71,7 @@ func (c Case) MatchPath(pattern, path string) bool {
 	if name, ok := strings.CutPrefix(pattern, "/**/"); ok && !strings.Contains(name, "/") {
 		return c.Match(name, path[strings.LastIndexByte(path, '/')+1:])
 	}
-	if divergesEarly(pattern, path) {
+	if Diverges(pattern, path) {
 		return false
 	}
 	p, t := 0, 0
@@ -97,8 +97,9 @@ func (c Case) MatchPath(pattern, path string) bool {
 	return p > len(pattern)
 }
 
-// divergesEarly reports whether the two part ways before any wildcard or escape.
-func divergesEarly(pattern, path string) bool {
+// Diverges reports whether pattern and path part ways before any wildcard, so
+// that in neither [Case] can it match anything that starts with path.
+func Diverges(pattern, path string) bool {
 	const stride = 8
 	i, n := 0, min(len(pattern), len(path))
 	for i+stride <= n && pattern[i:i+stride] == path[i:i+stride] {

@@ -125,9 +125,13 @@ func (p *Pattern) Covers(inner *Command) bool {
 	if p.exact || len(inner.Words) == 0 {
 		return p.exact
 	}
-	return slices.ContainsFunc(strings.Fields(strings.Join(p.words, " ")), func(word string) bool {
-		return strings.TrimSuffix(word, "*") == inner.Words[0]
-	})
+	spelt := " " + strings.Join(p.words, " ") + " "
+	for _, e := range significant(inner.Env) {
+		if name, _, _ := strings.Cut(e, "="); !strings.Contains(spelt, " "+name+"=") {
+			return false
+		}
+	}
+	return strings.Contains(spelt, " "+inner.Words[0]+" ") || strings.Contains(spelt, " "+inner.Words[0]+"* ")
 }
 
 // Denies reports whether the command surely fits, with any path or arguments
