@@ -125,8 +125,12 @@ func (j *job) run(ctx context.Context) CallEnded {
 		ended.Result = j.ticket.Run(ctx)
 		ended.Duration = time.Since(start)
 		_, ended.Refused = errors.AsType[*permission.Refusal](ended.Result.Cause)
-		if ctx.Err() != nil && ended.Result.Cause != nil && !ended.Refused {
+		switch {
+		case ctx.Err() == nil || !ended.Result.IsError || ended.Refused:
+		case ended.Result.Cause != nil:
 			ended.Result = tool.Fail(errInterrupted)
+		default: // The tool has said how far it got.
+			ended.Result = tool.Failf("%s\n%w", ended.Result.Text, errInterrupted)
 		}
 	}
 	return ended

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm/llmtest"
 )
 
@@ -19,9 +20,9 @@ func TestCompactionComesBeforeTheWindowFills(t *testing.T) {
 		w.say("keep this request")
 
 		summary := w.model.Requests()[2]
-		w.wantIn(summary.Last().Text(), "keep this request", "bytes left out", "END-MARK")
+		hosttest.Contains(t, summary.Last().Text(), "keep this request", "bytes left out", "END-MARK")
 		after := w.lastRequest()
-		w.wantIn(after.Messages[0].Text(), "Notes.", "keep this request")
+		hosttest.Contains(t, after.Messages[0].Text(), "Notes.", "keep this request")
 		w.wantResults("echo: a", "echo: b")
 		if !isSummary(summary) || len(after.Messages) != 3 {
 			t.Errorf("after the compaction: %.3000s", after.Body)
@@ -33,7 +34,7 @@ func TestCompactionComesBeforeTheWindowFills(t *testing.T) {
 			t.Errorf("after the restart: %.3000s", r.Body)
 		}
 		_, content := w.saved()
-		w.wantIn(content, strings.Repeat("x", 30_000))
+		hosttest.Contains(t, content, strings.Repeat("x", 30_000))
 	})
 }
 
@@ -61,8 +62,8 @@ func TestAnOverflowIsAnsweredWithLessAndLess(t *testing.T) {
 		if len(r[4].Body) > len(r[3].Body)*2/3 || len(r[5].Results()) != 1 || len(r[7].Messages) != 1 {
 			t.Errorf("events: %s", outline(w.events))
 		}
-		w.wantIn(r[6].Last().Text(), "First.", "echo: recent")
-		w.wantIn(r[7].Last().Text(), "Second.", "the task")
+		hosttest.Contains(t, r[6].Last().Text(), "First.", "echo: recent")
+		hosttest.Contains(t, r[7].Last().Text(), "Second.", "the task")
 	})
 }
 
@@ -77,7 +78,7 @@ func TestCompactOnRequest(t *testing.T) {
 		t.Errorf("an empty summary left %q", outline(w.replay()))
 	}
 	w.must(compact())
-	w.wantIn(w.lastRequest().Last().Text(), "hello", "Hi.", "the greeting")
+	hosttest.Contains(t, w.lastRequest().Last().Text(), "hello", "Hi.", "the greeting")
 	if got := outline(w.replay()); got != "~Notes." || compact() == nil {
 		t.Errorf("got %q", got)
 	}
@@ -87,7 +88,7 @@ func TestAFailedCompactionDoesNotStopTheTurn(t *testing.T) {
 	w := newWorld(t, llmtest.Chat, setup{window: 10_000},
 		used(9000, calls("x", "{}")), llmtest.Reply{Status: 403}, used(9100, calls("x", "{}")), llmtest.Say("Done."))
 	w.say("go")
-	w.wantIn(notices(w.events), "cannot compact")
+	hosttest.Contains(t, notices(w.events), "cannot compact")
 	if n := len(only[agent.CompactionStarted](w.events)); n != 1 {
 		t.Errorf("tried %d times", n)
 	}

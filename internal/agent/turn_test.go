@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/host/host/internal/agent"
+	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/llm/llmtest"
 	"github.com/host/host/internal/permission"
@@ -37,7 +38,7 @@ func TestATurnIsReportedSavedAndReplayed(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		w.wantResults("a.txt", "hello", "echo: hi")
-		w.wantIn(w.lastRequest().System, "MCP server m advises", "> Echo twice.\n> Or not.")
+		hosttest.Contains(t, w.lastRequest().System, "MCP server m advises", "> Echo twice.\n> Or not.")
 		if s := w.Status(); s.Usage != (llm.Usage{Input: 300, Output: 2}) || s.Context.Used != 201 || s.Model != wire.Model() {
 			t.Errorf("status is %+v", s)
 		}
@@ -51,8 +52,8 @@ func TestATurnIsReportedSavedAndReplayed(t *testing.T) {
 		if got := outline(replay); got != ">go <Looking. +write -write +read -read +echo -echo <Done." || w.Status().Context.Used != 201 {
 			t.Errorf("replayed %q with %+v", got, w.Status())
 		}
-		w.wantIn(only[agent.CallEnded](w.events)[0].Result.Diff, "+hello")
-		w.wantIn(only[agent.CallEnded](replay)[0].Result.Diff, "+hello")
+		hosttest.Contains(t, only[agent.CallEnded](w.events)[0].Result.Diff, "+hello")
+		hosttest.Contains(t, only[agent.CallEnded](replay)[0].Result.Diff, "+hello")
 	})
 }
 
@@ -193,8 +194,8 @@ func TestHowATurnEnds(t *testing.T) {
 			if got := outline(w.events); got != tc.outline || (err == nil) != (tc.err == "") {
 				t.Errorf("got %v after %q", err, got)
 			}
-			w.wantIn(fmt.Sprint(err), tc.err)
-			w.wantIn(notices(w.events), tc.notice)
+			hosttest.Contains(t, fmt.Sprint(err), tc.err)
+			hosttest.Contains(t, notices(w.events), tc.notice)
 			w.say("the conversation goes on")
 		})
 	}
@@ -243,7 +244,7 @@ func TestClearResumeAndReload(t *testing.T) {
 	}
 	w.Reload()
 	w.say("third")
-	w.wantIn(w.lastRequest().System, "Use tabs.")
+	hosttest.Contains(t, w.lastRequest().System, "Use tabs.")
 
 	w.must(w.Clear())
 	w.say("other")

@@ -1,7 +1,7 @@
 package agent_test
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,8 +18,6 @@ import (
 )
 
 func TestMain(m *testing.M) { hosttest.Main(m) }
-
-type object = map[string]any
 
 // setup describes a world. The zero setup has no servers and allows everything.
 type setup struct {
@@ -44,23 +42,20 @@ func newWorld(t testing.TB, wire llmtest.Wire, s setup, script ...llmtest.Reply)
 	t.Setenv("HOST_CONFIG_DIR", w.home)
 	w.model.Setenv(t)
 
-	servers, providers := object{}, object{}
+	servers, providers := hosttest.Object{}, hosttest.Object{}
 	for name, args := range s.servers {
-		servers[name] = object{"command": "mockmcp", "args": append(args, "-events", filepath.Join(w.home, name+".events"))}
+		servers[name] = hosttest.Mock(append(args, "-events", filepath.Join(w.home, name+".events"))...)
 	}
 	for _, wire := range llmtest.Wires() {
 		if s.window > 0 {
-			providers[string(wire)] = object{"contextWindow": s.window}
+			providers[string(wire)] = hosttest.Object{"contextWindow": s.window}
 		}
 	}
-	settings, err := json.Marshal(object{"mcpServers": servers, "providers": providers, "defaultModel": wire.Model()})
-	w.must(err)
-	w.write(filepath.Join(w.home, "settings.json"), string(settings))
+	settings := hosttest.Object{"mcpServers": servers, "providers": providers, "defaultModel": wire.Model()}
+	w.write(filepath.Join(w.home, "settings.json"), hosttest.JSON(settings))
 
-	if s.mode == "" {
-		s.mode = "yolo"
-	}
-	w.app, err = app.Open(app.Options{Config: config.Options{WorkDir: w.dir, Mode: s.mode}})
+	var err error
+	w.app, err = app.Open(app.Options{Config: config.Options{WorkDir: w.dir, Mode: cmp.Or(s.mode, "yolo")}})
 	w.must(err)
 	t.Cleanup(w.app.Close)
 	w.app.Servers.Wait(t.Context(), nil)
@@ -141,15 +136,6 @@ func (w *world) lastRequest() llmtest.Request {
 	return requests[len(requests)-1]
 }
 
-func (w *world) wantIn(text string, parts ...string) {
-	w.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			w.Errorf("%q is not in %.3000q", part, text)
-		}
-	}
-}
-
 // wantResults checks the start of each result in the last request, where that
 // of an error begins with "!".
 func (w *world) wantResults(want ...string) {
@@ -160,7 +146,7 @@ func (w *world) wantResults(want ...string) {
 	}
 	for i, r := range results {
 		text, failed := strings.CutPrefix(want[i], "!")
-		w.wantIn(r.Text, text)
+		hosttest.Contains(w, r.Text, text)
 		if w.lastRequest().Wire == llmtest.Anthropic && r.IsError != failed { // The others have no such flag.
 			w.Errorf("result %d is %+v, want %q", i, r, want[i])
 		}
