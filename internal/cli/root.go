@@ -20,6 +20,7 @@ import (
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/proc"
+	"github.com/host/host/internal/tui"
 )
 
 // Exit codes.
@@ -112,12 +113,24 @@ func rootCommand(e *env) *cobra.Command {
 		if prompted() {
 			return runPrompt(cmd.Context())
 		}
-		return cmd.Help()
+		return e.runTUI(cmd.Context())
 	}
 	addServeMode(e, root)
 	root.MarkFlagsMutuallyExclusive("serve-mcp", "prompt")
 	root.AddCommand(mcpCommand(e), pluginCommand(e), trustCommand(e), doctorCommand(e))
 	return root
+}
+
+func (e *env) runTUI(ctx context.Context) error {
+	a, err := app.Open(e.options)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	if err = tui.Run(ctx, a); errors.Is(err, tui.ErrNoTerminal) {
+		return usageError{err}
+	}
+	return err
 }
 
 // notice writes one line of outside text to stderr.

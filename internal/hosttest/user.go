@@ -17,7 +17,7 @@ import (
 
 // Patience bounds every wait. It is far above what anything takes, so that a
 // busy machine fails no test.
-const Patience = 90 * time.Second
+const Patience = 60 * time.Second
 
 // Object is a JSON object.
 type Object = map[string]any
@@ -45,8 +45,20 @@ func NewUser(t testing.TB) *User {
 	}
 	u.must(os.MkdirAll(u.Home, 0o700))
 	u.must(os.MkdirAll(filepath.Join(u.Project, ".git"), 0o755))
-	t.Cleanup(func() { Eventually(t, "every process to end", func() bool { return len(u.Processes()) == 0 }) })
+	t.Cleanup(u.AwaitNoProcess)
 	return u
+}
+
+// AwaitNoProcess fails the test, and kills them, unless all the user's processes end.
+func (u *User) AwaitNoProcess() {
+	u.t.Helper()
+	defer func() {
+		for _, p := range u.Processes() {
+			u.t.Errorf("left running: %s", p.Command)
+			_ = p.Kill()
+		}
+	}()
+	Eventually(u.t, "every process to end", func() bool { return len(u.Processes()) == 0 })
 }
 
 func (u *User) must(err error) {

@@ -145,6 +145,8 @@ func (p *Plugin) explain(err error) error {
 		return fmt.Errorf("%v stopped responding", p.program)
 	case st.Code() == codes.Unavailable && p.exited(exitLimit):
 		return fmt.Errorf("%v %s", p.program, proc.Describe(p.runner.process.State()))
+	case st.Code() == codes.Unavailable:
+		return fmt.Errorf("%v: %s", p.program, st.Message())
 	case st.Code() == codes.Internal || st.Code() == codes.ResourceExhausted:
 		return fmt.Errorf("%v broke the protocol: %s", p.program, st.Message())
 	default:

@@ -45,6 +45,8 @@ type Link interface {
 	Receive() ([]byte, error)
 	// Prod says that a request was given up, so the link may be stuck.
 	Prod()
+	// Close makes Receive fail. It may be called more than once.
+	Close() error
 }
 
 // Options describe the client's side of a connection.
@@ -77,8 +79,7 @@ type Conn struct {
 	questions map[string]context.CancelFunc // The server's requests, by id.
 }
 
-// Connect performs the handshake. The link is read from then on, whatever the
-// outcome, until its owner closes it.
+// Connect performs the handshake. Whatever the outcome, the caller must close the link.
 func Connect(ctx context.Context, link Link, options Options) (*Conn, error) {
 	c := &Conn{options: options, link: link, calls: map[int64]*call{}, questions: map[string]context.CancelFunc{}}
 	c.alive, c.end = context.WithCancelCause(context.Background())
@@ -130,7 +131,7 @@ func (c *Conn) explainHandshake(ctx context.Context, err, probe error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if c.alive.Err() != nil {
+	if !errors.Is(c.Err(), errHungUp) && c.Err() != nil {
 		err = c.Err()
 	} else if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		err = fmt.Errorf("the handshake failed: %w", rpcErr)

@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -46,8 +47,14 @@ type schemaKey struct{}
 func (w *wire) Connect(context.Context) (mcp.Connection, error) { return w, nil }
 func (*wire) SessionID() string                                 { return "" }
 
-// Close leaves the link to its owner, who must stop it even if the SDK never does.
-func (w *wire) Close() error { return nil }
+var errHungUp = errors.New("the client hung up")
+
+// Close must not wait: the SDK holds a lock that reading needs.
+func (w *wire) Close() error {
+	w.conn.end(errHungUp)
+	go w.conn.link.Close() //nolint:errcheck // The link's owner closes it too, and hears the outcome.
+	return nil
+}
 
 func (w *wire) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if request, ok := msg.(*jsonrpc.Request); ok {

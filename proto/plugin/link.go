@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -19,6 +20,9 @@ const (
 	// server has forgotten the MCP session. The host reconnects and repeats it.
 	CodeSessionLost = pluginv1.CodeSessionLost
 )
+
+// ErrTooLarge is for a message over [Link.MaxFrameBytes].
+var ErrTooLarge = errors.New("the server sent a message over the limit")
 
 // maxQueuedFrames is how far the host may run ahead of a slow server.
 const maxQueuedFrames = 1024
@@ -116,7 +120,7 @@ func (l *Link) Send(message []byte) error {
 }
 
 func (l *Link) errTooLarge() error {
-	return fmt.Errorf("the server sent a message over the limit of %d MiB", l.MaxFrameBytes>>20)
+	return fmt.Errorf("%w of %d MiB", ErrTooLarge, l.MaxFrameBytes>>20)
 }
 
 // Fail answers a request that could not be delivered. For any other message it

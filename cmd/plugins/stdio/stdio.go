@@ -51,7 +51,9 @@ func Connect(_ context.Context, link *plugin.Link) error {
 		return plugin.BadEntry(fmt.Errorf("cannot run %s: %w", e.Command, err))
 	}
 	defer s.stop()
-	if err := link.Pipe(s); err != nil {
+	if err := link.Pipe(s); errors.Is(err, plugin.ErrTooLarge) {
+		return err
+	} else if err != nil {
 		select {
 		case <-s.process.Done():
 			return errors.New("the server " + proc.Describe(s.process.State()))

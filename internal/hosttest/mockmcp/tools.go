@@ -18,7 +18,8 @@ import (
 //	crash{}                  writes to stderr and exits with code 1
 //	env{}                    returns its folder, parent's pid and environment
 //	big{bytes}               returns that much text on one line, ending in END-MARK
-//	raw{lines, times, result} writes the lines, with $ID replaced, and then any result
+//	raw{lines, times, result} writes the lines and then any result; $ID in a line is the
+//	                         call's id, and $FILL is text repeated to fill bytes
 //	ask{params, method}      asks the client, as its era does, and returns the answer
 //	unlock{}                 replaces the tool old by new0 to new9
 //
@@ -79,9 +80,10 @@ func (s *server) call(m message) {
 	case "big":
 		say(strings.Repeat("x", args.Bytes) + "END-MARK")
 	case "raw":
+		fill := strings.NewReplacer("$ID", string(m.ID), "$FILL", strings.Repeat(args.Text, args.Bytes/max(len(args.Text), 1)))
 		for range max(args.Times, 1) {
 			for _, line := range args.Lines {
-				s.send(strings.ReplaceAll(line, "$ID", string(m.ID)))
+				s.send(fill.Replace(line))
 			}
 		}
 		if args.Result != nil {
