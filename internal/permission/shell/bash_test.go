@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	lines = flag.Int("lines", 300, "how many random lines to run in bash")
+	lines = flag.Int("lines", 500, "how many random lines to run in bash")
 	seed  = flag.Uint64("seed", 1, "seed of the random lines")
 )
 
@@ -66,6 +66,18 @@ func generate(r *rand.Rand, symbol byte, depth int) string {
 	return b.String()
 }
 
+// scramble puts stray syntax into a line, to find where the parser and bash
+// disagree. It first drops the slashes, so that no accident names a file elsewhere.
+func scramble(r *rand.Rand, line string) string {
+	line = strings.NewReplacer("/", "", "..", "", "~", "").Replace(line)
+	stray := strings.Split("'|\"|`|\\|#|$|$(|(|)|{|}|${v:-|[|]|;|&|<|>|<<E|\nE\n|\n| |\t|\\\n|=|!|one | two", "|")
+	for range 1 + r.IntN(3) {
+		i := r.IntN(len(line) + 1)
+		line = line[:i] + stray[r.IntN(len(stray))] + line[i:]
+	}
+	return line
+}
+
 // Whenever a line is judged, every program that bash then runs must be listed
 // with its arguments, and so must every file that it creates.
 func TestJudgementCoversWhatBashDoes(t *testing.T) {
@@ -78,11 +90,13 @@ func TestJudgementCoversWhatBashDoes(t *testing.T) {
 	}
 	r := rand.New(rand.NewPCG(*seed, 0))
 	var judged, ran, created int
-	for range *lines {
+	top := t.TempDir()
+	dir := filepath.Join(top, strings.Repeat("d/", 24)) // No run of "cd .." leaves top.
+	for i := range *lines {
 		line := generate(r, 'L', 0)
-		// Deep enough that no run of "cd .." leaves the test's own folder.
-		top := t.TempDir()
-		dir := filepath.Join(top, strings.Repeat("d/", 24))
+		if i%2 == 1 {
+			line = scramble(r, line)
+		}
 		script := Parse(line, Start{Dir: dir, Home: top})
 		if script.Opaque != "" {
 			continue
@@ -110,6 +124,7 @@ func TestJudgementCoversWhatBashDoes(t *testing.T) {
 			if d.IsDir() {
 				return nil
 			}
+			defer os.Remove(path)
 			if created++; !slices.ContainsFunc(script.Files, func(f File) bool { return f.Use == Write && (f.Path == "" || filepath.Clean(f.Path) == path) }) {
 				t.Errorf("%q created %s, which was not foreseen", line, path)
 			}
@@ -117,7 +132,7 @@ func TestJudgementCoversWhatBashDoes(t *testing.T) {
 		})
 	}
 	t.Logf("%d of %d lines judged; they ran %d programs and created %d files", judged, *lines, ran, created)
-	if judged < *lines/4 || ran < judged/2 || created == 0 {
+	if judged < *lines/5 || ran < judged/3 || created == 0 {
 		t.Error("too little happened for the test to mean anything")
 	}
 }

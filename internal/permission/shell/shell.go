@@ -100,12 +100,22 @@ func (w *walker) code(text string) {
 		w.opaque("a shell would run text that is not known yet")
 	}
 	w.opaque(unclearText(text))
-	// Bash runs the lines before a syntax error, so those count.
+	defer func() {
+		if recover() != nil { // A statement cut short by an error may lack parts.
+			w.opaque("it does not parse")
+		}
+	}()
+	// Bash runs the lines before a syntax error, so those count. None is judged
+	// until the end, since a statement is yielded before its here-document is read.
+	var stmts []*syntax.Stmt
 	for stmt, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
 		if err != nil {
 			w.opaque("it does not parse (" + err.Error() + ")")
-			return
+		} else {
+			stmts = append(stmts, stmt)
 		}
+	}
+	for _, stmt := range stmts {
 		w.stmt(stmt, text)
 	}
 }

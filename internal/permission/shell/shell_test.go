@@ -38,7 +38,7 @@ var disguises = []string{
 	`command -p rm x`, `exec -a y rm x`, `builtin eval rm x`, `nohup setsid stdbuf -oL rm x`, `flock lock rm x`, `busybox rm x`, `watch -n1 'a; rm x'`,
 	`find . -exec rm {} +`, `find . -exec a \; -execdir rm {} \;`, `find . -exec sh -c 'rm "$1"' _ {} \;`,
 	`sh -c 'rm x'`, `bash -euc "a; rm x"`, `bash -o pipefail -c 'rm x'`, `zsh -c 'rm x'`, `eval 'r''m x'`, `trap 'rm x' EXIT`, `sudo sh -c "env rm x"`,
-	"rm x\nif",
+	"rm x\nif", "a <<E; b\n$(rm x)\nE", "rm x\n0& 0\xf3000",
 }
 
 func TestDenySeesThroughDisguises(t *testing.T) {
