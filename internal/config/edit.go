@@ -78,6 +78,9 @@ func (c *Config) AddServers(servers []Server, project bool) (file string, skippe
 			}
 			return taken[m.Name]
 		})
+		if len(members) == 0 {
+			return nil
+		}
 		return root.Ensure(key, jsonc.Object).Add(members...)
 	}
 	if project {

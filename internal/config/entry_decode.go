@@ -52,7 +52,7 @@ func (d *decoder) ownKey(e *Entry, f field) bool {
 		if _, both := f.parent.Get("transport"); f.key() == "type" && both {
 			return false
 		}
-		e.Transport = transportName(d.text(f))
+		e.Transport = TransportName(d.text(f))
 	case "command":
 		if f.Kind() != jsonc.Array {
 			e.Command = d.text(f)
@@ -102,7 +102,8 @@ func (d *decoder) ownKey(e *Entry, f field) bool {
 	return true
 }
 
-func transportName(name string) string {
+// TransportName returns the name by which host knows a transport.
+func TransportName(name string) string {
 	switch folded := jsonc.Fold(name); folded {
 	case Stdio, "local":
 		return Stdio

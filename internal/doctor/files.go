@@ -1,0 +1,61 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/host/host/internal/config"
+)
+
+func files(cfg *config.Config) []Finding {
+	if len(cfg.Files) == 0 {
+		return []Finding{{Level: OK, Text: "none yet; your settings will be in " + cfg.UserFile()}}
+	}
+	withSecrets := map[string][]string{}
+	for _, s := range cfg.Servers {
+		if s.Entry.HoldsSecret() {
+			withSecrets[s.Source] = append(withSecrets[s.Source], s.Name)
+		}
+	}
+	var findings []Finding
+	for _, file := range cfg.Files {
+		f := Finding{Level: OK, Text: file.Path}
+		for _, name := range file.Overridden {
+			winner, _ := cfg.Server(name)
+			where := "the one in " + winner.Source
+			if winner.Source == file.Path {
+				where = "a later one in this file"
+			}
+			f.Details = append(f.Details, fmt.Sprintf("its entry for %s gives way to %s", name, where))
+		}
+		findings = append(findings, f)
+		if len(file.Ignored) > 0 {
+			findings = append(findings, Finding{
+				Level: Warn, Text: "ignored there: " + strings.Join(file.Ignored, ", "),
+				Fix: "check the spelling and the file in docs/config.md, unless another program reads these keys",
+			})
+		}
+		if names := withSecrets[file.Path]; names != nil && (file.Project || readableByOthers(file.Path)) {
+			findings = append(findings, exposedSecret(file, names))
+		}
+	}
+	return findings
+}
+
+func exposedSecret(file config.File, servers []string) Finding {
+	f := Finding{
+		Level: Warn, Text: "a secret seems to be written there, in " + strings.Join(servers, ", "),
+		Fix: "replace it with ${NAME} and export that variable",
+	}
+	if !file.Project {
+		f.Fix += ", or chmod 600 the file, which other users can read"
+	}
+	return f
+}
+
+func readableByOthers(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && runtime.GOOS != "windows" && info.Mode()&0o044 != 0
+}
