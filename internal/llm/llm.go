@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/host/host/internal/tool"
 )
@@ -104,8 +105,9 @@ func Efforts() []Effort { return []Effort{"low", "medium", "high", "xhigh", "max
 
 // ParseEffort accepts one of [Efforts], or "".
 func ParseEffort(s string) (Effort, error) {
-	if s != "" && !slices.Contains(Efforts(), Effort(s)) {
+	effort := Effort(strings.ToLower(s))
+	if effort != "" && !slices.Contains(Efforts(), effort) {
 		return "", fmt.Errorf("unknown effort %q; use one of %v", s, Efforts())
 	}
-	return Effort(s), nil
+	return effort, nil
 }

@@ -1,4 +1,5 @@
-// Package anthropic is the format of Anthropic's Messages API.
+// Package anthropic is the format of Anthropic's Messages API, in version
+// 2023-06-01: the one that gateways and local servers speak too.
 package anthropic
 
 import (

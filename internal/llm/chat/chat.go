@@ -49,7 +49,7 @@ type cacheControl struct {
 type message struct {
 	Role       string            `json:"role"`
 	ToolCallID string            `json:"tool_call_id,omitempty"`
-	Content    any               `json:"content"` // A string, []content, or nil beside calls.
+	Content    any               `json:"content,omitempty"` // A string, []content, or nil beside calls.
 	Reasoning  string            `json:"reasoning_content,omitempty"`
 	Details    []json.RawMessage `json:"reasoning_details,omitempty"`
 	Calls      []functionItem    `json:"tool_calls,omitempty"`

@@ -18,26 +18,26 @@ func (Format) Decoder(reply *wire.Builder) wire.Decoder {
 
 type stream struct {
 	reply          *wire.Builder
-	items          map[string]*wire.Draft // The unfinished ones: by position, or by id where a server gives none.
+	items          map[string]*wire.Draft // The unfinished ones, by itemKey.
 	began, refused bool
 }
 
 func (s *stream) Event(data string) (last bool, err error) {
 	event := gjson.Parse(data)
-	position := event.Get("output_index").Raw
+	key := itemKey(event)
 	switch strings.TrimPrefix(event.Get("type").Str, "response.") {
 	case "output_item.added":
-		s.add(position, event.Get("item"))
+		s.add(key, event.Get("item"))
 	case "output_text.delta", "refusal.delta", "function_call_arguments.delta", "reasoning_summary_text.delta", "reasoning_text.delta":
-		if d := s.find(position, event.Get("item_id").Str); d != nil {
+		if d := s.items[key]; d != nil {
 			d.Write(event.Get("delta").Str)
 		}
 	case "reasoning_summary_part.added":
-		if d := s.find(position, event.Get("item_id").Str); d != nil && d.Text() != "" {
+		if d := s.items[key]; d != nil && d.Text() != "" {
 			d.Write("\n\n")
 		}
 	case "output_item.done":
-		s.finish(position, event.Get("item"))
+		s.finish(key, event.Get("item"))
 	case "completed", "incomplete":
 		s.end(event.Get("response"))
 		return true, nil
@@ -53,12 +53,17 @@ func (s *stream) Event(data string) (last bool, err error) {
 	return false, nil
 }
 
-func (s *stream) find(position, id string) *wire.Draft {
-	return s.items[cmp.Or(position, id)]
+// itemKey names the item that an event is about. llama.cpp gives no position,
+// and for a call no id but the call's.
+func itemKey(event gjson.Result) string {
+	if position := event.Get("output_index"); position.Exists() {
+		return position.Raw
+	}
+	return cmp.Or(event.Get("item_id").Str, event.Get("item.id").Str, event.Get("item.call_id").Str)
 }
 
 // add returns nil for a kind of item that we never ask for.
-func (s *stream) add(position string, item gjson.Result) *wire.Draft {
+func (s *stream) add(key string, item gjson.Result) *wire.Draft {
 	var d *wire.Draft
 	switch item.Get("type").Str {
 	case "message":
@@ -69,20 +74,20 @@ func (s *stream) add(position string, item gjson.Result) *wire.Draft {
 		d = s.reply.Add(llm.KindCall)
 		d.ID, d.Name = item.Get("call_id").Str, item.Get("name").Str
 	}
-	s.items[cmp.Or(position, item.Get("id").Str)], s.began = d, true
+	s.items[key], s.began = d, true
 	return d
 }
 
 // finish takes an item in its final form, which holds whatever was not streamed.
-func (s *stream) finish(position string, item gjson.Result) {
+func (s *stream) finish(key string, item gjson.Result) {
 	id := identity{ID: item.Get("id").Str, Phase: item.Get("phase").Str}
-	d := s.find(position, id.ID)
+	d := s.items[key]
 	if d == nil {
-		if d = s.add(position, item); d == nil {
+		if d = s.add(key, item); d == nil {
 			return
 		}
 	}
-	delete(s.items, cmp.Or(position, id.ID))
+	delete(s.items, key)
 	var whole string
 	switch item.Get("type").Str {
 	case "reasoning":

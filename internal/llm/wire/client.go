@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -152,7 +153,7 @@ func patience(err error) (tries int, wait time.Duration) {
 		return maxTries, refusal.retryAfter
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errTooLong) {
+	if untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errTooLong) || errors.Is(err, bufio.ErrTooLong) {
 		return 1, 0
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") || errors.Is(err, errStalled) {
@@ -170,7 +171,7 @@ func (c *Client) explain(err error) error {
 		advice = "; if the model is just slow, raise the provider's stallTimeoutMs"
 	case !ok:
 		advice = "; check that " + c.address() + " is right and can be reached"
-	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:
+	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden, refusal.mentions("api key"):
 		advice = "; check " + c.cfg.KeySource
 	case refusal.Status == http.StatusNotFound:
 		advice = "; check the model's name, and that " + c.address() + " is right"

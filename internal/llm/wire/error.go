@@ -57,7 +57,9 @@ func (e *Error) Error() string {
 
 // Is matches [llm.ErrOverflow], for which each provider has its own words.
 func (e *Error) Is(target error) bool {
-	if target != llm.ErrOverflow || e.Status == http.StatusTooManyRequests || e.mentions("rate_limit", "rate limit") {
+	// Limits on an account are put in much the same words.
+	account := []int{http.StatusPaymentRequired, http.StatusForbidden, http.StatusTooManyRequests}
+	if target != llm.ErrOverflow || slices.Contains(account, e.Status) || e.mentions("rate_limit", "rate limit") {
 		return false
 	}
 	return e.Status == http.StatusRequestEntityTooLarge || e.mentions(

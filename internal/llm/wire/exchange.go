@@ -20,18 +20,21 @@ import (
 const (
 	writeBuffer    = 64 << 10
 	maxErrorBytes  = 64 << 10
-	maxEventBytes  = 16 << 20
+	maxEventBytes  = 8 << 20
 	maxStreamBytes = 256 << 20
 	drainTime      = time.Second
 )
 
 var (
 	errStalled = errors.New("the stream stalled")
-	errTooLong = fmt.Errorf("the stream passed %d MiB", maxStreamBytes>>20)
+	errTooLong = errors.New("the stream is longer than any reply")
 )
 
 // exchange sends one request and reads its stream into reply.
 func (c *Client) exchange(ctx context.Context, body net.Buffers, reply *Builder) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	// The request outlives this call, and so ctx, while its response is drained.
 	live, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { hangUp(nil) })()

@@ -123,7 +123,8 @@ func TestRetriesEnd(t *testing.T) {
 		contains(t, c.fail(llmtest.Reply{Status: 429, Error: "insufficient_quota"}), "insufficient_quota")
 		contains(t, c.fail(llmtest.Reply{Status: 404, Error: "no such model"}), "no such model", "check the model's name")
 		equal(t, "error", c.fail(llmtest.Reply{Status: 401, Error: "bad key\n" + llmtest.Key}), c.wire.Model()+": bad key [redacted] (HTTP 401); check THE_KEY")
-		equal(t, "requests", len(c.server.Requests()), 12)
+		contains(t, c.fail(refusal("API key not valid")), "check THE_KEY")
+		equal(t, "requests", len(c.server.Requests()), 13)
 	})
 }
 
@@ -200,6 +201,13 @@ func TestResponseThatIsNoStream(t *testing.T) {
 	})
 }
 
+func TestEndlessEventIsNotRetried(t *testing.T) {
+	c := converse(t, llmtest.Chat)
+	c.model = canned(func() []byte { return []byte("data: " + strings.Repeat("x", 9<<20)) }).client(c.wire)
+	contains(t, c.fail(), "too long")
+	equal(t, "retries", c.shown(llm.DeltaRetry), "")
+}
+
 func TestKeyDoesNotFollowARedirect(t *testing.T) {
 	onEachWire(t, func(t *testing.T, c *conversation) {
 		redirector := httptest.NewServer(http.RedirectHandler(c.server.URL+"/v1/messages", http.StatusTemporaryRedirect))
@@ -245,6 +253,7 @@ func TestOverflowIsRecognised(t *testing.T) {
 		{400, `{"message":"Input is too long for requested model."}`, true},
 		{429, `{"error":{"message":"Too many tokens, please wait before trying again."}}`, false},
 		{0, `{"error":{"type":"rate_limit_error","message":"Reduce the length of your prompt or wait."}}`, false},
+		{403, `{"error":{"message":"You have reached your monthly token limit."}}`, false},
 		{400, `{"error":{"message":"messages: field required"}}`, false},
 	}
 	for _, test := range tests {

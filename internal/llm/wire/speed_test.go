@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -43,7 +42,7 @@ func (c canned) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (c canned) client(w llmtest.Wire) llm.Model {
-	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }}
+	transport := new(http.Transport)
 	transport.RegisterProtocol("http", c)
 	return wire.New(configFor(w, "http://provider.test", transport))
 }

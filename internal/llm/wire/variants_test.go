@@ -52,6 +52,13 @@ func TestParallelCallsAreToldApart(t *testing.T) {
 			`{"type":"response.output_item.done","output_index":0,"item":` + item(b) + `}`,
 			`{"type":"response.completed","response":{}}`,
 		}}},
+		"no positions": {llmtest.Responses, llmtest.Reply{Events: []string{
+			`{"type":"response.output_item.added","item":{"type":"function_call","call_id":"x","name":"read"}}`,
+			`{"type":"response.output_item.added","item":{"type":"function_call","call_id":"y","name":"read"}}`,
+			fmt.Sprintf(`{"type":"response.function_call_arguments.delta","item_id":"x","delta":%q}`, a),
+			fmt.Sprintf(`{"type":"response.output_item.done","item":{"type":"function_call","call_id":"y","arguments":%q}}`, b),
+			`{"type":"response.completed","response":{}}`,
+		}}},
 		"only the end": {llmtest.Responses, llmtest.Reply{Events: []string{`{"type":"response.completed","response":{"output":[` + item(a) + `,` + item(b) + `]}}`}}},
 	}
 	for name, test := range tests {
