@@ -129,7 +129,7 @@ func hideToken(token string) {
 }
 
 // TokenVariable holds the token, if no flag does.
-const TokenVariable = "HOST_MCP_TOKEN" //nolint:gosec // The name, not the secret.
+const TokenVariable = "HOST_MCP_TOKEN"
 
 func (o Options) open(upstreams []config.Server, door *front.Door) (*app.App, error) {
 	options := o.App

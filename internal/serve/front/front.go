@@ -21,6 +21,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -96,6 +97,7 @@ func (d *Door) Close() { _ = d.listener.Close() }
 // connections, and waits for the requests under way until abort ends.
 func (d *Door) Serve(drain, abort context.Context, handler http.Handler, log *slog.Logger) error {
 	guarded := d.guard.wrap(handler)
+	var unused sync.Map // Connections that have sent nothing, for which Shutdown would wait.
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/healthz" { // Open to a load balancer, which learns nothing more.
@@ -104,6 +106,13 @@ func (d *Door) Serve(drain, abort context.Context, handler http.Handler, log *sl
 			}
 			guarded.ServeHTTP(w, r)
 		}),
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				unused.Store(conn, nil)
+			} else {
+				unused.Delete(conn)
+			}
+		},
 		ConnContext:       d.guard.identify,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerLimit,
@@ -111,6 +120,11 @@ func (d *Door) Serve(drain, abort context.Context, handler http.Handler, log *sl
 		IdleTimeout:       idleLimit,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
+	server.RegisterOnShutdown(func() {
+		for conn := range unused.Range {
+			_ = conn.(net.Conn).Close()
+		}
+	})
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(impatientListener{d.listener}) }()
 	select {

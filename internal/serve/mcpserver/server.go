@@ -168,7 +168,7 @@ func (s *Server) setLevel(ctx context.Context, level mcp.LoggingLevel) error {
 	c.mu.Lock()
 	c.logLevel = level
 	c.mu.Unlock()
-	if _, err := s.handle(ctx, &Request{Method: "logging/setLevel", LogLevel: level, client: c}); err != nil {
+	if _, err := s.handle(ctx, c.newRequest(&message{Method: "logging/setLevel"}, nil, ctx.Done())); err != nil {
 		return wireError(err)
 	}
 	return nil
