@@ -13,22 +13,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/host/host/cmd/plugins/bash"
 	"github.com/host/host/cmd/plugins/internal/tooltest"
+	"github.com/host/host/internal/hosttest"
 )
 
 func command(text string) tooltest.Args { return tooltest.Args{"command": text} }
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never saw that %s", what)
-		}
-	}
-}
 
 func pids(t *testing.T, text string) (all []int) {
 	t.Helper()
@@ -72,7 +63,7 @@ func TestCallReturnsWhileItsJobKeepsPrinting(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	f.Write("go", "")
-	eventually(t, "the job printed more than a pipe holds", func() bool {
+	hosttest.Eventually(t, "the job to print more than a pipe holds", func() bool {
 		_, err := os.Stat(f.Path("finished"))
 		return err == nil
 	})
@@ -130,8 +121,9 @@ func TestOutputStreamsAndCancelKillsTheTree(t *testing.T) {
 	if want := streamed + "[The command was cancelled.]"; string(result.Text) != want || !result.IsError {
 		t.Errorf("got %v, want %q", result, want)
 	}
-	for _, pid := range pids(t, streamed) {
-		eventually(t, "the process is gone", func() bool { return syscall.Kill(pid, 0) != nil })
+	first, _, _ := strings.Cut(streamed, "\n") // The shell may go on to report its job's death.
+	for _, pid := range pids(t, first) {
+		hosttest.Eventually(t, "the process to end", func() bool { return syscall.Kill(pid, 0) != nil })
 	}
 }
 
