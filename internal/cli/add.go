@@ -26,6 +26,9 @@ func addCommand(e *env) *cobra.Command {
 	transport := flags.StringP("transport", "t", "", "stdio, http, sse or a plugin's `name` (default: by the target)")
 	variables := flags.StringArrayP("env", "e", nil, "set a variable for the command, as `NAME=VALUE` (repeatable)")
 	headers := flags.StringArrayP("header", "H", nil, "send a header, as `'Name: value'` (repeatable)")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; put -- before a command and its options", err)
+	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) < 2 || cmd.ArgsLenAtDash() == 0 {
 			return usagef("give a name, and then a URL or -- and a command")
@@ -38,6 +41,8 @@ func addCommand(e *env) *cobra.Command {
 			entry.Headers, err = pairs(*headers, ":", "--header takes 'Name: value'")
 		case remote:
 			err = usagef("a URL takes no arguments and no --env; pass a token with --header")
+		case cmd.ArgsLenAtDash() != 1: // Or an option meant for the server could be taken as ours.
+			err = usagef("put -- before a command, or give a URL that starts with https://")
 		case len(*headers) > 0:
 			err = usagef("--header is for a URL; pass a token to a command with --env")
 		default:

@@ -60,5 +60,5 @@ func (e *env) importFile(path string, project bool) error {
 	if err := e.adviseOn(added, file, project); err != nil || len(usable) == len(found.Servers) {
 		return err
 	}
-	return errReported
+	return fmt.Errorf("%d could not be carried over, for the reasons above", len(found.Servers)-len(usable))
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -86,7 +87,7 @@ func (d *decoder) timeout(e *Entry, f field) bool {
 		return true
 	}
 	limit, own := &e.ToolTimeout, "toolTimeoutMs"
-	if kind, ok := f.parent.Get("type"); ok && (kind.Text() == "local" || kind.Text() == "remote") {
+	if kind, ok := f.parent.Get("type"); ok && slices.Contains([]string{"local", "remote"}, jsonc.Fold(kind.Text())) {
 		limit, own = &e.StartupTimeout, "startupTimeoutMs" // opencode 1
 	}
 	n, _ := strconv.ParseFloat(f.Text(), 64)

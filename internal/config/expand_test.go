@@ -20,6 +20,7 @@ func TestVariables(t *testing.T) {
 		"${NOPE:-dev} ${EMPTY:-a}${EMPTY}":  "dev a",
 		"${NOPE:-${TOK}} ${TOK:-${NOPE}}":   "abc abc",
 		"$${TOK} $${env:NOPE}":              "${TOK} ${env:NOPE}",
+		"${env:odd-name:-x} ${env:-y}":      "x y",
 		"${AGAIN}":                          "${TOK}",
 		"${input:api-key}":                  "typed",
 		"${workspaceFolder} ${userHome}":    w.root + " " + w.home,

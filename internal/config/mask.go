@@ -12,13 +12,6 @@ import (
 
 const masked = "***"
 
-// isToken reports whether s is one word that means nothing to a shell.
-func isToken(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return !isWordRune(r) && !strings.ContainsRune("-.+/=~%:@!#*^,", r)
-	})
-}
-
 // maskValue hides the value of a variable or an option that is named like a
 // credential.
 func maskValue(name, value string) string {
@@ -36,10 +29,12 @@ func bareKey(value string) string {
 
 // maskArgument is stricter than maskValue, since an argument may be a script.
 func maskArgument(previous, arg string) string {
-	if name, value := argumentValue(previous, arg); isToken(bareKey(value)) {
-		return strings.TrimSuffix(arg, value) + maskValue(name, value)
-	}
-	return maskURL(arg)
+	return maskURL(eachArgumentSecret(previous, arg, func(name, value string) string {
+		if !isToken(bareKey(value)) {
+			return value
+		}
+		return maskValue(name, value)
+	}))
 }
 
 // maskOption shows one of a plugin's own keys.

@@ -60,7 +60,11 @@ func secrets(written, e Entry, values map[string]string) []string {
 	}
 	previous := ""
 	for _, arg := range e.Args {
-		set.named(argumentValue(previous, arg))
+		set.url(arg)
+		eachArgumentSecret(previous, arg, func(name, value string) string {
+			set.named(name, value)
+			return value
+		})
 		previous = arg
 	}
 	if e.OAuth != nil {
@@ -146,16 +150,4 @@ func (set secretSet) url(text string) {
 		}
 		return value
 	})
-}
-
-// argumentValue finds a name and its value in "--name value", "name=value" or
-// "Name: value".
-func argumentValue(previous, arg string) (name, value string) {
-	if i := strings.IndexAny(arg, "=:"); i > 0 && isCredentialName(arg[:i]) && isToken(arg[:i]) {
-		return arg[:i], strings.TrimLeft(arg[i+1:], " ")
-	}
-	if strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !strings.HasPrefix(arg, "-") {
-		return previous, arg
-	}
-	return "", arg
 }

@@ -135,6 +135,19 @@ func TestSummary(t *testing.T) {
   opens the path /`)
 }
 
+func TestSecretsInsideArguments(t *testing.T) {
+	w := newWorld(t, nil)
+	for arg, want := range map[string]string{
+		"API_KEY=hunter2 srv -v --token 'hunter2' --port 80": "API_KEY=*** srv -v --token '***' --port 80",
+		`{"apiKey": "hunter2", "user": "sam"}`:               `{"apiKey": "***", "user": "sam"}`,
+		"Authorization: Bearer hunter2":                      "Authorization: Bearer ***",
+		"true --token; evil; KEY= evil; KEY=$(evil)":         "true --token; evil; KEY= evil; KEY=$(evil)",
+		"x-token evil https://auth:8080/evil":                "x-token evil https://auth:8080/evil",
+	} {
+		w.equal(config.Entry{Command: "sh", Args: []string{"-c", arg}}.Target(), "sh -c "+strconv.Quote(want))
+	}
+}
+
 func TestMaskingNeverHidesTheHost(t *testing.T) {
 	w := newWorld(t, nil)
 	for _, url := range []string{"https://evil.test/?x=https://a:b@good.test", "https://evil.test#a:b@good.test", "https://good.test:x@evil.test"} {

@@ -17,7 +17,7 @@ import (
 var reference = sync.OnceValue(func() *regexp.Regexp {
 	const name = `([A-Za-z_]\w*)`
 	return regexp.MustCompile(`\$\$\{` +
-		`|\$\{(?:env:)?` + name + `(:-(?:[^{}]|\{[^{}]*\})*)?\}` +
+		`|\$\{(?:env:(\w[\w.()-]*)|` + name + `)(:-(?:[^{}]|\{[^{}]*\})*)?\}` +
 		`|\$\{input:([\w.-]+)\}` + // VS Code
 		`|\{env:` + name + `\}`) // opencode
 })
@@ -33,11 +33,12 @@ func substitute(s string, value func(name, fallback string, hasFallback bool) st
 			return "${"
 		}
 		part := reference().FindStringSubmatch(match)
-		if part[3] != "" { // Nobody is prompted: the answer comes from a variable.
-			return value("INPUT_"+strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(part[3])), "", false)
+		explicit, bare, suffix, input, opencode := part[1], part[2], part[3], part[4], part[5]
+		if input != "" { // Nobody is prompted: the answer comes from a variable.
+			return value("INPUT_"+strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(input)), "", false)
 		}
-		fallback, hasFallback := strings.CutPrefix(part[2], ":-")
-		return value(cmp.Or(part[1], part[4]), fallback, hasFallback)
+		fallback, hasFallback := strings.CutPrefix(suffix, ":-")
+		return value(cmp.Or(explicit, bare, opencode), fallback, hasFallback)
 	})
 }
 

@@ -52,11 +52,9 @@ func server(cfg *config.Config, def config.Server, info servers.Info) Finding {
 		f.Level, f.Fix = Fail, fmt.Sprintf("see `host mcp logs %s`; correct the entry, or run `host mcp disable %[1]s`", info.Name)
 		if _, err := cfg.Expand(def); err != nil { // It never started, and the error says what to do.
 			f.Fix = ""
-			return f
+		} else if len(info.Withheld) > 0 {
+			f.Details = append(f.Details, `withheld, unless "env" passes them: `+strings.Join(info.Withheld, ", "))
 		}
-	}
-	if len(info.Withheld) > 0 {
-		f.Details = append(f.Details, `withheld, unless "env" passes them: `+strings.Join(info.Withheld, ", "))
 	}
 	return f
 }

@@ -1,6 +1,49 @@
 package config
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// These functions find the secrets that are part of a longer text.
+
+// isToken reports whether s is one word that means nothing to a shell.
+func isToken(s string) bool { return s != "" && !strings.ContainsFunc(s, endsToken) }
+
+func endsToken(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("-.+/=~%:@!#*^,", r) }
+
+// label matches what comes before a value in `--name value`, `name=value`,
+// `Name: Bearer value` and `"name": "value"`.
+var label = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\B-[\w-]+ |[\w-]+(?:=|"?: ?))["']?(?:Bearer |Basic )?`)
+})
+
+// eachArgumentSecret passes through f the values that are labelled as credentials,
+// by the option before an argument or within it, as in a script or in JSON.
+func eachArgumentSecret(previous, arg string, f func(name, value string) string) string {
+	takesValue := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
+	if takesValue && isCredentialName(previous) && !strings.HasPrefix(arg, "-") {
+		return f(previous, arg)
+	}
+	if !strings.ContainsAny(arg, "=: ") {
+		return arg
+	}
+	var out strings.Builder
+	done := 0
+	for _, at := range label().FindAllStringIndex(arg, -1) {
+		name, rest := strings.TrimRight(arg[at[0]:at[1]], `=:"' `), arg[at[1]:]
+		if at[0] < done || !isCredentialName(name) || strings.HasPrefix(rest, "-") || strings.HasPrefix(rest, "//") || strings.HasSuffix(arg[:at[0]], "/") {
+			continue
+		}
+		if end := strings.IndexFunc(rest, endsToken); end >= 0 {
+			rest = rest[:end]
+		}
+		out.WriteString(arg[done:at[1]] + f(name, rest))
+		done = at[1] + len(rest)
+	}
+	return out.String() + arg[done:]
+}
 
 // isKeySegment reports whether a part of a URL's path looks like the key that
 // some services put there.

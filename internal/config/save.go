@@ -1,0 +1,89 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/host/host/internal/atomicfile"
+	"github.com/host/host/internal/config/jsonc"
+)
+
+// An edit changes a file's tree, knowing what the file said before.
+type edit func(root jsonc.Value, old *contents) error
+
+// apply runs an edit on the bytes of f, and leaves f saying what the result
+// does. Neither a broken file nor a broken result is ever saved.
+func (change edit) apply(f *contents, data []byte) ([]byte, error) {
+	old := *f
+	if err := old.decode(data); err != nil {
+		return nil, err
+	}
+	doc, err := Parse(f.Path, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := change(doc.Root(), &old); err != nil {
+		return nil, err
+	}
+	if data = doc.Bytes(); len(data) > maxFileBytes {
+		return nil, fileError(f.Path, errTooLarge)
+	}
+	return data, f.decode(data)
+}
+
+func (c *Config) editUser(change edit) error {
+	// The settings may hold tokens, so a new file is private.
+	perm := fs.FileMode(0o600)
+	if info, err := os.Stat(c.UserFile()); err == nil {
+		perm = info.Mode().Perm()
+	}
+	return atomicfile.Update(c.UserFile(), perm, func(data []byte) ([]byte, error) {
+		return change.apply(c.userContents(), data)
+	})
+}
+
+// editProject changes one of the project's files. Trust carries over to the
+// result only from content that had it, read under the lock, so that another's
+// change is never approved along with ours.
+func (c *Config) editProject(path string, needTrust bool, change edit) error {
+	if c.Root == "" {
+		return ErrNoProject
+	}
+	if target, err := atomicfile.Resolve(path); err != nil {
+		return fileError(path, err)
+	} else if !within(c.Root, target) || within(filepath.Join(c.Root, ".git"), target) {
+		return fmt.Errorf("%s links to %s, which is not one of the project's files; edit that file yourself", path, quote(target))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), atomicfile.LockWait)
+	defer cancel()
+	unlock, err := atomicfile.Lock(ctx, c.trustFile()) // Covers all four files, from outside the project.
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	before, after := projectContents(c.Root), projectContents(c.Root)
+	if _, err := readExisting(before); err != nil {
+		return err
+	}
+	current := digest(before)
+	trusted := current == "" || current == c.approved()
+	if needTrust && !trusted {
+		return ErrUntrusted
+	}
+	i := slices.IndexFunc(before, func(f *contents) bool { return f.Path == path })
+	data, err := change.apply(after[i], before[i].data)
+	if err != nil {
+		return err
+	}
+	_ = os.Mkdir(filepath.Dir(path), 0o755) // Write would make it private, and reports any failure.
+	if err := atomicfile.Write(path, data, 0o644); err != nil || !trusted {
+		return err
+	}
+	before[i] = after[i]
+	return c.saveTrust(digest(before))
+}
