@@ -25,7 +25,7 @@ while read -r change id; do
 done
 [ "$groups" = ' ' ] && exit
 kill -s TERM -- $groups
-sleep 1
+sleep 2
 kill -s KILL -- $groups`
 
 // family is global because what it mirrors is: a process has one set of children.

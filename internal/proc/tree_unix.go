@@ -45,6 +45,7 @@ func (t *tree) terminate() { family.signal(t.leader, unix.SIGTERM) }
 
 func (t *tree) kill() {
 	if !t.exited.Load() {
+		family.signal(t.leader, unix.SIGSTOP) // Or a shell would go on to its next command.
 		killDescendants(t.leader) // While they can still be found through it.
 	}
 	family.signal(t.leader, unix.SIGKILL)

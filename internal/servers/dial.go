@@ -56,9 +56,9 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 
 	configured := route{entry.Transport, entry.ProtocolVersion}
 	way, tried := configured, map[route]bool{}
-	if s.route.Transport != "" && s.route.Protocol < mcpclient.Modern {
-		// What worked last time spares an old server the probe.
-		way = route{s.route.Transport, cmp.Or(entry.ProtocolVersion, mcpclient.Legacy)}
+	if s.route.Transport != "" {
+		// What worked last time spares an old server the probe, and a slow one its time limit.
+		way = route{s.route.Transport, cmp.Or(entry.ProtocolVersion, max(s.route.Protocol, mcpclient.Legacy))}
 	}
 	var notHTTP error
 	for {
@@ -90,7 +90,7 @@ func (r route) after(err error, configured route) route {
 		return route{config.SSE, cmp.Or(configured.Protocol, mcpclient.Legacy)}
 	case errors.Is(err, launch.ErrBadEntry) || r.Transport == config.HTTP && errors.Is(err, mcpclient.ErrProbeFatal):
 		return r
-	case r.Protocol == "" && errors.Is(err, mcpclient.ErrProbeFatal):
+	case configured.Protocol == "" && errors.Is(err, mcpclient.ErrProbeFatal):
 		return route{r.Transport, mcpclient.Legacy}
 	case r.Protocol == "" && errors.Is(err, mcpclient.ErrProbeLate):
 		return route{r.Transport, mcpclient.Modern}

@@ -61,7 +61,9 @@ func (p *process) serve(register func(*grpc.Server)) {
 	// more than moving it.
 	runtime.GOMAXPROCS(1)
 	p.register, p.socketDir = register, os.Getenv(goplugin.EnvUnixSocketDir)
-	alive, hostGone := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	// The handler stays to the end, or a SIGTERM could cut the tidying short.
+	terminated, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	alive, hostGone := context.WithCancel(terminated)
 	p.alive = alive
 	go func() {
 		goplugin.Serve(&goplugin.ServeConfig{

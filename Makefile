@@ -1,0 +1,51 @@
+PREFIX ?= /usr/local
+BUILD = go build -trimpath -ldflags='-s -w'
+
+export CGO_ENABLED = 0
+
+.PHONY: build run test race lint generate interop conformance oracle live bench fuzz chaos install dist clean
+
+build:
+	$(BUILD) -o bin/ ./cmd/host
+
+# Opens the terminal UI with the example server connected. It needs no key.
+run: build
+	$(BUILD) -o bin/ ./examples/notes-server
+	bin/host --mcp-config examples/mcp.json $(ARGS)
+
+# Most tests wait on processes, so more run at once than there are cores.
+test:
+	go test -parallel 6 ./...
+
+race:
+	CGO_ENABLED=1 go test -race -parallel 4 ./...
+
+lint:
+	golangci-lint run
+	buf lint
+	for platform in linux/amd64 darwin/arm64 windows/amd64; do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -tags interop,conformance,live ./... || exit; done
+
+generate:
+	buf generate
+
+# Against servers, clients and proxies that we did not write.
+interop:
+	test/install-tools
+	go test -tags interop -count=1 -parallel 3 ./test/interop
+
+# The official MCP suites, for client and server.
+conformance:
+	test/install-tools
+	go test -tags conformance -count=1 -p 1 ./test/conformance/...
+
+# The providers' official SDKs check our requests and streams.
+oracle:
+	go -C test/oracle test ./...
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/host '$(DESTDIR)$(PREFIX)/bin/host'
+
+clean:
+	rm -rf bin dist
