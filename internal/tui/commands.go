@@ -97,21 +97,6 @@ func (s *screen) argumentItems(words []string) []dialog.Item {
 	return nil
 }
 
-func (s *screen) help() {
-	parts := styled.Parts{heading("Keys")}
-	parts = append(parts, describe(slices.Concat(s.keys(), s.prompt.Keys(), s.anywhere()))...)
-	parts = append(parts, styled.Line{}, heading("Commands"))
-	for _, c := range s.commands() {
-		parts = append(parts, definition(c.name()+" "+c.args, c.help))
-	}
-	for _, c := range s.mcpCommands() {
-		parts = append(parts, definition("/mcp "+c.name()+" "+c.args, c.help))
-	}
-	s.transcript.Add(transcript.Static(append(parts, definition("/SERVER:PROMPT", "send one of a server's prompts"))))
-}
-
-func heading(text string) styled.Part { return styled.Line{Text: styled.Bold.Of(text)} }
-
 const defaultEffort = "default"
 
 func (s *screen) completeModel(args []string) []dialog.Item {
@@ -214,7 +199,7 @@ func (s *screen) permissions(args []string) error {
 		parts = append(parts, styled.Hanging(kind, styled.Plain.Of(rule.Text).Add(styled.Dim, "  "+source)))
 	}
 	if len(parts) == 1 {
-		parts = append(parts, styled.Line{Text: styled.Dim.Of("  None yet. Answering a prompt with a adds one.")})
+		parts = append(parts, styled.Line{Text: styled.Dim.Of("  None yet. Answering a prompt with \"always\" adds one.")})
 	}
 	s.transcript.Add(transcript.Static(parts))
 	modes := &dialog.List{Title: "Permission mode", Items: completeMode(nil), Current: string(s.app.Gate.Mode())}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm/llmtest"
 	"github.com/host/host/internal/tui"
 )
@@ -87,14 +88,14 @@ func TestEscCancelsACallAndKeepsTheServer(t *testing.T) {
 	u.idle("Cancelled")
 
 	var id string
-	eventually(t, "the cancellation", func() bool {
+	hosttest.Eventually(t, "the cancellation", func() bool {
 		log, _ := os.ReadFile(events)
 		_, after, found := strings.Cut(string(log), `"requestId":`)
 		id, _, _ = strings.Cut(strings.ReplaceAll(after, "}", ","), ",")
 		return found && strings.Contains(string(log), `"id":`+id+`,"method":"tools/call"`)
 	})
 	late := `{"jsonrpc":"2.0","id":` + id + `,"result":{"content":[{"type":"text","text":"late reply"}]}}`
-	u.enter(`/mcp call m raw {"result":{"content":[{"type":"text","text":"still here"}]},"lines":[` + encode(late) + `]}`)
+	u.enter(`/mcp call m raw {"result":{"content":[{"type":"text","text":"still here"}]},"lines":[` + hosttest.JSON(late) + `]}`)
 	u.idle("│ still here", "1 ok", "!│ late reply")
 	if log, _ := os.ReadFile(events); strings.Count(string(log), "start ") != 1 {
 		t.Errorf("the server was restarted:\n%s", log)
@@ -111,7 +112,7 @@ func TestOutsideTextIsOnlyText(t *testing.T) {
 	const hostile = "a\x1b[2J\rb\u202e[red][:::http://x]c"
 	const shown = "a␛[2J␍b<U+202E>[red][:::http://x]c"
 	u := start(t, setup{servers: oneServer, script: []llmtest.Reply{
-		{Text: "`" + hostile + "`", Calls: []llmtest.Call{{Name: "mcp__m__echo", Args: encode(map[string]string{"text": hostile})}}}, say("end"),
+		{Text: "`" + hostile + "`", Calls: []llmtest.Call{{Name: "mcp__m__echo", Args: hosttest.JSON(map[string]string{"text": hostile})}}}, say("end"),
 	}})
 	u.see("1 ok")
 	u.enter("go")
@@ -149,7 +150,7 @@ func TestMentions(t *testing.T) {
 	u.see("❯ Guide", "m:demo://guide")
 	u.press(tcell.KeyEnter, "not a@b.c or @nobody.", tcell.KeyEnter)
 	u.idle("seen", "!<attachment")
-	contains(t, u.sent(0), `see @"src/my notes.txt" @m:demo://guide not`, "file body", "resource body")
+	hosttest.Contains(t, u.sent(0), `see @"src/my notes.txt" @m:demo://guide not`, "file body", "resource body")
 
 	u.enter("pasted @.env from somewhere")
 	u.see("Allow read?", "y once")
@@ -200,7 +201,7 @@ func TestClearResumeAndCompact(t *testing.T) {
 	u.idle("Compacted")
 	u.press(tcell.KeyCtrlO)
 	u.see("the gist")
-	contains(t, u.sent(2), "the tests")
+	hosttest.Contains(t, u.sent(2), "the tests")
 }
 
 func TestCommandsComplete(t *testing.T) {
@@ -220,14 +221,14 @@ func TestTheManualListsEveryKeyAndCommand(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	u := start(t, setup{width: 120, height: 80})
+	u := start(t, setup{width: 80, height: 80})
 	u.enter("/help")
 	_, help, _ := strings.Cut(u.see("/SERVER:PROMPT"), "\nKeys")
 	help, _, _ = strings.Cut(help, "──")
 	for line := range strings.Lines(help) {
 		if entry, ok := strings.CutPrefix(line, "  "); ok {
 			term, _, _ := strings.Cut(entry, "  ")
-			contains(t, string(manual), "`"+term+"`")
+			hosttest.Contains(t, string(manual), "`"+term+"`")
 		}
 	}
 }

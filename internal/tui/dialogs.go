@@ -16,7 +16,7 @@ import (
 // A question takes no key until the user can have seen it and has stopped
 // typing. Until then keys go where they were meant to: into the draft.
 const (
-	noticeTime  = 250 * time.Millisecond
+	noticeTime  = 200 * time.Millisecond
 	typingPause = 700 * time.Millisecond
 )
 

@@ -2,13 +2,13 @@ package tui_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/gdamore/tcell/v2"
 
+	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm/llmtest"
 )
 
@@ -40,8 +40,8 @@ func TestPermissionAnswers(t *testing.T) {
 			} else {
 				u.idle("finished")
 			}
-			contains(t, u.result(1), c.result)
-			if saved := strings.Contains(u.read("project/.agents/config.json"), "mcp:m_echo"); saved != c.save {
+			hosttest.Contains(t, u.result(1), c.result)
+			if saved := strings.Contains(u.Read(".agents/config.json"), "mcp:m_echo"); saved != c.save {
 				t.Errorf("rule saved: %t", saved)
 			}
 		})
@@ -51,9 +51,9 @@ func TestPermissionAnswers(t *testing.T) {
 func TestAPromptShowsAllThatItApproves(t *testing.T) {
 	command := "touch a && git init\n" + strings.Repeat("true\n", 40) + "touch " + strings.Repeat("x", 90) + " last-word"
 	u := start(t, setup{servers: oneServer, width: 60, height: 20, script: []llmtest.Reply{
-		use("bash", encode(map[string]string{"command": command})),
-		use("write", encode(map[string]string{"path": "b.txt", "content": numbered(40)})),
-		use("mcp__m__echo", `{"content":`+encode(numbered(40))+`,"path":"b.txt"}`),
+		use("bash", hosttest.JSON(map[string]string{"command": command})),
+		use("write", hosttest.JSON(map[string]string{"path": "b.txt", "content": numbered(40)})),
+		use("mcp__m__echo", `{"content":`+hosttest.JSON(numbered(40))+`,"path":"b.txt"}`),
 	}})
 	u.see("1 ok")
 	u.enter("go")
@@ -120,7 +120,7 @@ func TestTrust(t *testing.T) {
 func (u *ui) elicit(params string) { u.enter(`/mcp call m ask {"params":` + params + `}`) }
 
 func form(properties string, required ...string) string {
-	return fmt.Sprintf(`{"message":"Who are you?","requestedSchema":{"type":"object","properties":{%s},"required":%s}}`, properties, encode(required))
+	return fmt.Sprintf(`{"message":"Who are you?","requestedSchema":{"type":"object","properties":{%s},"required":%s}}`, properties, hosttest.JSON(required))
 }
 
 func TestAFormOfEveryKind(t *testing.T) {
@@ -140,7 +140,7 @@ func TestAFormOfEveryKind(t *testing.T) {
 	u.press(tcell.KeyBacktab, tcell.KeyUp, tcell.KeyUp, tcell.KeyUp, tcell.KeyUp, tcell.KeyRight, " ", tcell.KeyRight, " ")
 	u.see("❯ tags", "✗ choose at most 2")
 	u.press(" ", tcell.KeyEnter)
-	contains(t, strings.ReplaceAll(u.idle("✓ m/ask"), "\n  │ ", ""),
+	hosttest.Contains(t, strings.ReplaceAll(u.idle("✓ m/ask"), "\n  │ ", ""),
 		`{"action":"accept","content":{"age":10,"name":"Ada","ok":true,"pet":"dog","ratio":0.5,"tags":["a","b"]}}`)
 }
 
@@ -157,7 +157,7 @@ func TestTheClockStopsWhileAFormIsOpen(t *testing.T) {
 	})
 	u.press("Ada", tcell.KeyTab, "7", tcell.KeyEnter)
 	u.idle("finished")
-	contains(t, u.result(1), `"content":{"count":7,"name":"Ada"}`)
+	hosttest.Contains(t, u.result(1), `"content":{"count":7,"name":"Ada"}`)
 }
 
 func TestOtherAnswersToAServer(t *testing.T) {
@@ -185,12 +185,7 @@ func TestOtherAnswersToAServer(t *testing.T) {
 
 // browser makes $BROWSER a program that records the URL in the file "opened".
 func (u *ui) browser() {
-	u.write("browser", "#!/bin/sh\nprintf %s \"$1\" > \"$HOME/opened\"\n")
-	path := filepath.Join(u.home, "browser")
-	if err := os.Chmod(path, 0o700); err != nil {
-		u.t.Fatal(err)
-	}
-	u.t.Setenv("BROWSER", path)
+	u.t.Setenv("BROWSER", u.Write("~/browser", "#!/bin/sh\nprintf %s \"$1\" > \"$HOME/opened\"\n"))
 }
 
 func TestALinkIsShownWholeAndOpensOnlyWhenAsked(t *testing.T) {
@@ -198,12 +193,12 @@ func TestALinkIsShownWholeAndOpensOnlyWhenAsked(t *testing.T) {
 	u := start(t, setup{servers: oneServer, width: 60, height: 20})
 	u.browser()
 	u.elicit(`{"mode":"url","message":"Pay here","elicitationId":"e","url":"` + url + `"}`)
-	contains(t, strings.ReplaceAll(u.see("o open  a"), "\n", ""), url)
-	if u.read("opened") != "" {
+	hosttest.Contains(t, strings.ReplaceAll(u.see("o open  a"), "\n", ""), url)
+	if u.Read("~/opened") != "" {
 		t.Error("the browser opened unasked")
 	}
 	u.press("o")
-	eventually(t, "the browser", func() bool { return u.read("opened") == url })
+	hosttest.Eventually(t, "the browser", func() bool { return u.Read("~/opened") == url })
 }
 
 func TestQuestionsQueueAndGoWithTheirCall(t *testing.T) {
@@ -212,7 +207,7 @@ func TestQuestionsQueueAndGoWithTheirCall(t *testing.T) {
 	}
 	events := filepath.Join(t.TempDir(), "events")
 	u := start(t, setup{servers: map[string][]string{"m": {"-events", events}}})
-	u.enter(`/mcp call m raw {"lines":` + encode([]string{request("a", "question A"), request("b", "question B")}) + `}`)
+	u.enter(`/mcp call m raw {"lines":` + hosttest.JSON([]string{request("a", "question A"), request("b", "question B")}) + `}`)
 	waiting := "\n  question A"
 	if first := u.see("\n  question", "Enter submit"); strings.Contains(first, waiting) {
 		waiting = "\n  question B"

@@ -2,10 +2,7 @@ package tui_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -22,8 +19,6 @@ import (
 
 func TestMain(m *testing.M) { hosttest.Main(m) }
 
-const patience = 30 * time.Second
-
 // setup describes the world that the interface opens in.
 type setup struct {
 	servers       map[string][]string // The flags of each mockmcp.
@@ -38,9 +33,9 @@ type setup struct {
 // ui is a running interface, seen as its user sees it.
 type ui struct {
 	tcell.Screen
+	*hosttest.User
 	t             testing.TB
 	model         *llmtest.Server
-	home, project string
 	width, height int
 	ended         chan struct{}
 
@@ -51,29 +46,29 @@ type ui struct {
 
 func start(t testing.TB, s setup) *ui {
 	t.Helper()
-	u := &ui{Screen: s.screen, t: t, home: t.TempDir(), width: 100, height: 30, ended: make(chan struct{}), drawn: make(chan struct{})}
+	u := &ui{Screen: s.screen, t: t, User: hosttest.NewUser(t), width: 100, height: 30, ended: make(chan struct{}), drawn: make(chan struct{})}
 	if u.Screen == nil {
 		u.Screen = tcell.NewSimulationScreen("UTF-8")
 	}
 	if s.width > 0 {
 		u.width, u.height = s.width, s.height
 	}
-	u.project = filepath.Join(u.home, "project")
-	for _, name := range []string{"HOST_CONFIG_DIR", "NO_COLOR", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", "GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENROUTER_API_KEY", "OLLAMA_HOST"} {
+	for _, name := range []string{
+		"HOST_CONFIG_DIR", "NO_COLOR", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL",
+		"GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENROUTER_API_KEY", "OLLAMA_HOST",
+	} {
 		t.Setenv(name, "")
 	}
-	t.Setenv("HOME", u.home)
-	t.Setenv("USERPROFILE", u.home)
-	u.write("project/.git/HEAD", "")
+	t.Setenv("HOME", u.Home)
+	t.Setenv("USERPROFILE", u.Home)
 	for name, content := range s.files {
-		u.write("project/"+name, content)
+		u.Write(name, content)
 	}
-	if s.settings == "" {
-		s.settings = settings(s.servers)
+	if u.Servers(mocks(s.servers)); s.settings != "" {
+		u.Write(settingsFile, s.settings)
 	}
-	u.write(settingsFile, s.settings)
 
-	options := app.Options{Config: config.Options{WorkDir: u.project, Mode: s.mode}}
+	options := app.Options{Config: config.Options{WorkDir: u.Project, Mode: s.mode}}
 	if s.script != nil {
 		u.model = llmtest.New(t, s.script...)
 		u.model.Setenv(t)
@@ -99,32 +94,14 @@ func start(t testing.TB, s setup) *ui {
 	return u
 }
 
-const settingsFile = ".loop/agent/settings.json"
+const settingsFile = "~/.loop/agent/settings.json"
 
-func settings(servers map[string][]string) string {
-	entries := map[string]any{}
-	for name, args := range servers {
-		entries[name] = map[string]any{"command": "mockmcp", "args": append([]string{}, args...)}
+func mocks(servers map[string][]string) hosttest.Object {
+	entries := hosttest.Object{}
+	for name, flags := range servers {
+		entries[name] = hosttest.Mock(flags...)
 	}
-	return encode(map[string]any{"mcpServers": entries})
-}
-
-func encode(v any) string {
-	data, _ := json.Marshal(v)
-	return string(data)
-}
-
-func (u *ui) write(name, content string) {
-	u.t.Helper()
-	path := filepath.Join(u.home, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
-		u.t.Fatal(err)
-	}
-}
-
-func (u *ui) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(u.home, name))
-	return string(data)
+	return entries
 }
 
 func (u *ui) Init() error {
@@ -159,7 +136,7 @@ func (u *ui) Show() {
 // until returns the first frame, from the present one on, that satisfies ok.
 func (u *ui) until(what string, ok func(frame string) bool) string {
 	u.t.Helper()
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(hosttest.Patience); ; {
 		u.mu.Lock()
 		frame, drawn := u.frame, u.drawn
 		u.mu.Unlock()
@@ -177,7 +154,7 @@ func (u *ui) until(what string, ok func(frame string) bool) string {
 // see waits for a frame that holds every text, and none that follows a "!".
 func (u *ui) see(texts ...string) string {
 	u.t.Helper()
-	return u.until(encode(texts), func(frame string) bool {
+	return u.until(hosttest.JSON(texts), func(frame string) bool {
 		for _, text := range texts {
 			if text, unwanted := strings.CutPrefix(text, "!"); strings.Contains(frame, text) == unwanted {
 				return false
@@ -240,23 +217,4 @@ func (u *ui) sent(n int) string { return u.model.Requests()[n].Last().Text() }
 func (u *ui) result(n int) string {
 	results := u.model.Requests()[n].Results()
 	return results[len(results)-1].Text
-}
-
-func contains(t testing.TB, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is not in:\n%s", want, got)
-		}
-	}
-}
-
-// eventually waits for something that no frame announces.
-func eventually(t testing.TB, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !ok(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("waited in vain for", what)
-		}
-	}
 }

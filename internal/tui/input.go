@@ -20,23 +20,23 @@ func (s *screen) anywhere() keys.Table {
 
 // keys is the keys of the main screen, beside those that edit.
 func (s *screen) keys() keys.Table {
-	fold := "expand calls and reasoning"
+	fold := "expand or fold"
 	if s.transcript.Expanded {
 		fold = "fold"
 	}
 	return keys.Table{
-		keys.Bind("Enter", "send, or queue during a turn", s.submit),
+		keys.Bind("Enter", "send, or queue", s.submit),
 		keys.Bind("Esc", "cancel", s.cancel),
-		keys.Bind("Tab", "complete a /command or an @name", func() { s.menu = menu{} }),
+		keys.Bind("Tab", "complete / and @ names", func() { s.menu = menu{} }),
 		keys.Bind("Shift+Tab", "next permission mode", s.cycleMode),
 		keys.Bind("Ctrl+O", fold, func() { s.transcript.Expanded = !s.transcript.Expanded }),
 		keys.Bind("Up Ctrl+P", "earlier message", func() { s.recall(-1) }),
 		keys.Bind("Down Ctrl+N", "later message", func() { s.recall(1) }),
-		keys.Bind("PgUp", "scroll up, as the wheel does", func() { s.transcript.Page(-1) }),
+		keys.Bind("PgUp", "scroll up", func() { s.transcript.Page(-1) }),
 		keys.Bind("PgDn", "scroll down", func() { s.transcript.Page(1) }),
 		keys.Bind("Ctrl+Home", "go to the start", s.transcript.Rewind),
 		keys.Bind("Ctrl+End", "go to the end", s.transcript.Follow),
-		keys.Bind("Ctrl+C", "cancel, clear, or twice to quit", s.interrupt),
+		keys.Bind("Ctrl+C", "cancel, clear, then quit", s.interrupt),
 	}
 }
 
@@ -45,15 +45,31 @@ func (s *screen) Press(k keys.Key, at time.Time) {
 	s.quitArmed = s.quitArmed && k == "Ctrl+C"
 	switch d := s.focused(at); {
 	case s.anywhere().Press(k):
-	case d != nil && k == "Ctrl+C":
+	case k == "Ctrl+C" && len(s.questions) > 0 && s.running != nil:
+		s.cancel()
+	case k == "Ctrl+C" && d != nil:
 		d.Press("Esc")
 	case d != nil:
+		if len(s.questions) == 0 {
+			s.typed(k, at)
+		}
 		d.Press(k)
 	case k == "Ctrl+D" && s.prompt.Text() == "" && s.running == nil:
 		s.quit()
 	case s.scrolledByWheel(k, at), s.menuKeys().Press(k), s.keys().Press(k):
 	case s.prompt.Press(k):
-		s.edited(at)
+		s.typed(k, at)
+		s.menu = menu{}
+		if before := s.prompt.Before(); before == "/" || strings.HasSuffix(before, "@") {
+			s.refreshOffers()
+		}
+	}
+}
+
+// typed notes that the user is busy writing, until Enter says they are done.
+func (s *screen) typed(k keys.Key, at time.Time) {
+	if s.typedAt = at; k == "Enter" && len(s.questions) == 0 {
+		s.typedAt = time.Time{}
 	}
 }
 
@@ -64,14 +80,7 @@ func (s *screen) Paste(text string) {
 		return
 	}
 	s.prompt.Insert(text)
-	s.edited(time.Now())
-}
-
-func (s *screen) edited(at time.Time) {
-	s.typedAt, s.menu = at, menu{}
-	if before := s.prompt.Before(); before == "/" || strings.HasSuffix(before, "@") {
-		s.refreshOffers()
-	}
+	s.typedAt, s.menu = time.Now(), menu{closed: true} // Enter must send it, however it ends.
 }
 
 func (s *screen) recall(step int) {
@@ -85,7 +94,8 @@ func (s *screen) submit() {
 		return
 	}
 	text := s.prompt.Take()
-	s.typedAt, s.menu = time.Time{}, menu{}
+	s.typed("Enter", time.Now())
+	s.menu = menu{}
 	s.transcript.Follow()
 	if !s.runCommand(text) {
 		s.send(text)

@@ -11,6 +11,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm/llmtest"
 	"github.com/host/host/internal/oauth/oauthtest"
 )
@@ -65,15 +66,15 @@ func TestThePicker(t *testing.T) {
 	u.enter("/mcp")
 	u.see("❯ [x] a    ok", "9 tools · 1 prompt", "[x] bad  error", "code 3", "broken")
 	u.press(" ")
-	u.see("[ ] a    disabled", "saved in ~/"+settingsFile)
-	contains(t, u.read(settingsFile), "disabledMcpServers")
+	u.see("[ ] a    disabled", "saved in "+settingsFile)
+	hosttest.Contains(t, u.Read(settingsFile), "disabledMcpServers")
 	u.press(tcell.KeyEnter)
 	u.see("[x] a    ok")
 
 	u.press(tcell.KeyCtrlO)
 	u.see("stdio     mockmcp")
 	u.press(tcell.KeyDown, tcell.KeyCtrlO)
-	u.see("config    ~/"+settingsFile, "• echo  read-only", "The echo tool.", "text (string)")
+	u.see("config    "+settingsFile, "❯ echo  read-only", "The echo tool.", "text (string)")
 	u.press("c")
 	u.see("Call a/echo")
 	u.press("hello", tcell.KeyEnter)
@@ -95,7 +96,7 @@ func TestSubcommands(t *testing.T) {
 	u.see("1 ok", "✗ gone:")
 	u.enter("/mcp list")
 	u.see("MCP servers:\n  gone — ", "no-such-command", "\n  m — ok\n      • mcp__m__echo")
-	eventually(t, "its stderr", func() bool { return strings.Contains(u.read(".loop/agent/logs/m.log"), "using") })
+	hosttest.Eventually(t, "its stderr", func() bool { return strings.Contains(u.Read("~/.loop/agent/logs/m.log"), "using") })
 	u.enter("/mcp logs m")
 	u.see("Log of m", "using ", "!hunter2")
 	u.press("q")
@@ -117,10 +118,10 @@ func TestSubcommands(t *testing.T) {
 func TestReload(t *testing.T) {
 	u := start(t, setup{servers: map[string][]string{"kept": nil, "old": nil}})
 	u.see("2 ok")
-	u.write(settingsFile, "{\n  broken")
+	u.Write(settingsFile, "{\n  broken")
 	u.enter("/reload")
 	u.see("nothing was reloaded", "settings.json:2:", "2 ok")
-	u.write(settingsFile, settings(map[string][]string{"kept": {"-tools", "1"}, "new": nil, "newer": nil}))
+	u.Servers(mocks(map[string][]string{"kept": {"-tools", "1"}, "new": nil, "newer": nil}))
 	u.enter("/mcp reload")
 	u.see("added new, newer; changed kept; removed old", "3 ok")
 }
@@ -147,8 +148,8 @@ func TestAPromptIsACommandWithAForm(t *testing.T) {
 	u.enter("/m:review other file.go")
 	u.idle("\ntwo")
 	log, _ := os.ReadFile(events)
-	contains(t, string(log), `{"file":"main.go"}`, `{"file":"other file.go"}`)
-	contains(t, u.sent(0), "Please review it")
+	hosttest.Contains(t, string(log), `{"file":"main.go"}`, `{"file":"other file.go"}`)
+	hosttest.Contains(t, u.sent(0), "Please review it")
 }
 
 func TestSigningInFromAnotherMachine(t *testing.T) {
@@ -167,7 +168,7 @@ func TestSigningInFromAnotherMachine(t *testing.T) {
 	u.see("use this link")
 	u.press(tcell.KeyCtrlY)
 	frame := u.see("clipboard")
-	contains(t, strings.ReplaceAll(frame, "\n", ""), u.clipboard())
+	hosttest.Contains(t, strings.ReplaceAll(frame, "\n", ""), u.clipboard())
 	redirect, err := oauthtest.Consent(u.clipboard())
 	if err != nil {
 		t.Fatal(err)

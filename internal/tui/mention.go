@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/host/host/internal/agent"
@@ -19,6 +18,7 @@ const (
 	attachmentStart = "\n\n<attachment name="
 
 	maxFiles = 20_000 // Offered for completion.
+	maxName  = 2 << 10
 )
 
 // attach adds to a message each file and resource that it mentions with @. They
@@ -44,18 +44,20 @@ func (s *screen) attach(ctx context.Context, text string) (agent.Input, error) {
 // spaces is in double quotes.
 func mentions(text string) []string {
 	var names []string
+	seen := map[string]bool{}
 	for at, r := range text {
 		if r != '@' || at > 0 && !strings.Contains(" \t\n(", text[at-1:at]) {
 			continue
 		}
-		rest := text[at+1:]
+		rest := text[at+1 : min(at+1+maxName, len(text))]
 		name := rest
 		if quoted, ok := strings.CutPrefix(rest, `"`); ok {
 			name, _, _ = strings.Cut(quoted, `"`)
 		} else if end := strings.IndexAny(rest, " \t\n"); end >= 0 {
 			name = rest[:end]
 		}
-		if name = strings.TrimRight(name, ".,;:!?)"); name != "" && !slices.Contains(names, name) {
+		if name = strings.TrimRight(name, ".,;:!?)"); name != "" && !seen[name] {
+			seen[name] = true
 			names = append(names, name)
 		}
 	}

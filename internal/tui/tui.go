@@ -34,6 +34,9 @@ func Run(ctx context.Context, a *app.App) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return ErrNoTerminal
 	}
+	// Terminals speak UTF-8 even where the locale is C, as in most containers.
+	tcell.RegisterEncoding("US-ASCII", tcell.GetEncoding("UTF-8"))
+	tcell.SetEncodingFallback(tcell.EncodingFallbackUTF8)
 	device, err := tcell.NewScreen()
 	if err != nil {
 		return fmt.Errorf("cannot draw on a terminal with TERM=%q (%w); set TERM=xterm-256color, or use host -p PROMPT", os.Getenv("TERM"), err)
@@ -81,7 +84,7 @@ type screen struct {
 	prompt    editor.Prompt
 	menu      menu
 	wheel     wheel
-	typedAt   time.Time // When the draft was last typed into.
+	typedAt   time.Time // When the user last typed something unfinished.
 	quitArmed bool      // The last key was a Ctrl+C with nothing to interrupt.
 
 	opened    []dialog.Dialog // By the user. The last is on top.

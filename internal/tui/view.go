@@ -9,7 +9,6 @@ import (
 	"github.com/host/host/internal/permission"
 	"github.com/host/host/internal/servers"
 	"github.com/host/host/internal/tui/dialog"
-	"github.com/host/host/internal/tui/keys"
 	"github.com/host/host/internal/tui/styled"
 	"github.com/host/host/internal/tui/transcript"
 )
@@ -77,11 +76,12 @@ func (s *screen) editorRows(width, height int) []styled.Row {
 		s.redrawSoon()
 	}
 	rule.Right = s.hint()
-	rows = slices.Concat(rows, rule.Rows(width), s.draftRows(width, height), styled.Rule{Style: styled.Dim}.Rows(width))
+	lower, under := styled.Rule{Style: styled.Dim}, []styled.Row{{Text: s.footer(width)}}
 	if items := s.suggestions(); len(items) > 0 {
-		return append(rows, dialog.Menu(items, s.menu.index, width, min(menuRows, height/3))...)
+		lower.Right = styled.Dim.Of(fmt.Sprintf("%d of %d", s.menu.index+1, len(items)))
+		under = dialog.Menu(items, s.menu.index, width, min(menuRows, height/3))
 	}
-	return append(rows, styled.Row{Text: s.footer(width)})
+	return slices.Concat(rows, rule.Rows(width), s.draftRows(width, height), lower.Rows(width), under)
 }
 
 func (s *screen) draftRows(width, height int) []styled.Row {
@@ -181,19 +181,4 @@ func (s *screen) shorten(path string) string {
 		return filepath.Join("~", rel)
 	}
 	return path
-}
-
-// describe lays out the bindings that have a hint as two columns.
-func describe(table keys.Table) styled.Parts {
-	var parts styled.Parts
-	for _, b := range table {
-		if b.Hint != "" {
-			parts = append(parts, definition(string(b.Key()), b.Hint))
-		}
-	}
-	return parts
-}
-
-func definition(term, meaning string) styled.Part {
-	return styled.Hanging(styled.Accent.Of("  "+term+"  ").Pad(24), styled.Plain.Of(meaning))
 }

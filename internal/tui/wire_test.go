@@ -8,6 +8,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm/llmtest"
 )
 
@@ -68,7 +69,7 @@ func TestScrolledBackTheViewStaysAndNothingIsWrittenAgain(t *testing.T) {
 	device.take()
 
 	close(release)
-	eventually(t, "the second reply", func() bool { return len(u.model.Requests()) == 2 })
+	hosttest.Eventually(t, "the second reply", func() bool { return len(u.model.Requests()) == 2 })
 	device.send("typed")
 	u.see(view, "❯ typed", "tokens")
 	if output := device.take(); strings.Contains(output, "line") || strings.Contains(output, "J") {
@@ -105,8 +106,8 @@ func TestTheTerminalWrapsCodeAndKeepsTheMouse(t *testing.T) {
 	device.send("/quit\r")
 	<-u.ended
 	output := device.take()
-	contains(t, strings.ReplaceAll(output, "\x1b[0m", ""), command)
-	contains(t, output[strings.LastIndex(output, "quit"):], "\x1b[?1049l", "\x1b[?2004l", "\x1b[?7h")
+	hosttest.Contains(t, strings.ReplaceAll(output, "\x1b[0m", ""), command)
+	hosttest.Contains(t, output[strings.LastIndex(output, "quit"):], "\x1b[?1049l", "\x1b[?2004l", "\x1b[?7h")
 	if strings.Contains(output, "\x1b[?1000h") || strings.Contains(output, "\x1b[?1002h") {
 		t.Error("the mouse was captured")
 	}

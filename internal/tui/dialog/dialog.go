@@ -25,7 +25,10 @@ type View struct {
 	Hints []styled.Row // Go below Rows, once the dialog takes keys.
 }
 
-const margin = 2
+const (
+	margin      = 2
+	roomToSpare = 8 // With this many rows left over, a dialog spends two on padding.
+)
 
 // layout is what a dialog wants shown. Only the body scrolls.
 type layout struct {
@@ -82,14 +85,18 @@ func (f *frame) view(l layout, width, height int) View {
 
 	var above, below styled.Text
 	if f.top > 0 {
-		above = styled.Plain.Of(fmt.Sprintf("↑ %d more", f.top))
+		above = (l.tone | styled.Bold).Of(fmt.Sprintf("↑ %d more", f.top))
 	}
 	if n := len(l.body) - f.top - f.page; n > 0 {
-		below = styled.Plain.Of(fmt.Sprintf("↓ %d more", n))
+		below = (l.tone | styled.Bold).Of(fmt.Sprintf("↓ %d more", n))
+	}
+	var air []styled.Row
+	if len(l.head)+f.page+len(l.foot)+roomToSpare <= room {
+		air = []styled.Row{{}}
 	}
 	return View{slices.Concat(
 		styled.Rule{Style: l.tone, Left: title, Right: above}.Rows(width),
-		l.head, l.body[f.top:f.top+f.page], l.foot,
+		air, l.head, l.body[f.top:f.top+f.page], l.foot, air,
 		styled.Rule{Style: styled.Dim, Right: below}.Rows(width),
 	), hints}
 }

@@ -97,7 +97,7 @@ func (l *List) keys(items []Item) keys.Table {
 // View shows the filter and the items near the chosen one.
 func (l *List) View(width, height int) View {
 	items := l.shown()
-	filter := l.filter.Rows(styled.Dim.Of("  filter "), width, 1)
+	filter := l.filter.Rows(styled.Dim.Of("  filter: "), width, 1)
 	filter[0].Text = styled.Spread(filter[0].Text, styled.Dim.Of(styled.Count(len(items), "choice")), width)
 	return l.view(layout{
 		title: l.Title, tone: styled.Accent, keys: l.keys(items),

@@ -12,8 +12,10 @@ import (
 	"github.com/host/host/internal/tui/toolview"
 )
 
-// foldedRows is how much of a long value a permission prompt shows at first.
-const foldedRows = 12
+const (
+	foldedRows = 12        // How much of a long value a permission prompt shows at first.
+	mayBeCut   = 256 << 10 // A tool may shorten a diff of this size, so the arguments follow it.
+)
 
 // Permission asks whether a call may run. Nothing that it approves is cut: what
 // does not fit scrolls.
@@ -60,7 +62,12 @@ func subject(prompt permission.Prompt) (short, long styled.Parts) {
 		}
 		return nil, long
 	case prompt.Diff != "":
-		return paragraph(styled.Bold, prompt.Path), toolview.Diff(prompt.Diff, 0)
+		long = toolview.Diff(prompt.Diff, 0)
+		if len(prompt.Diff) > mayBeCut {
+			short, rest := toolview.Arguments(prompt.Args, margin)
+			long = slices.Concat(long, short, rest)
+		}
+		return paragraph(styled.Bold, prompt.Path), long
 	}
 	short, long = toolview.Arguments(prompt.Args, margin)
 	if len(short)+len(long) == 0 {

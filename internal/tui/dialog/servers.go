@@ -206,13 +206,19 @@ func toolRows(spec tool.Spec, chosen, expanded bool, width int) []styled.Row {
 			claims = append(claims, hint[1])
 		}
 	}
-	name := mark.Pad(detailIndent).Add(styled.Dim, "• ").Add(style, spec.ID.Name).Add(styled.Dim, "  "+strings.Join(claims, ", "))
+	if !chosen {
+		mark = styled.Dim.Of("• ")
+	}
+	name := slices.Concat(styled.Indent(detailIndent).Lead, mark).Add(style, spec.ID.Name).Add(styled.Dim, "  "+strings.Join(claims, ", "))
 	inner := styled.Indent(detailIndent + 4)
 	parts := styled.Parts{styled.Line{Text: name, Hang: inner.Hang}}
 	if expanded {
 		parts = append(parts, inner.Fill(styled.Plain, cmp.Or(spec.Description, "No description."))...)
 		for _, f := range elicit.Fields(spec.Schema) {
 			kind := string(f.Kind)
+			for i, o := range f.Options {
+				kind += []string{": ", " | "}[min(i, 1)] + o.Title
+			}
 			if f.Required {
 				kind += ", required"
 			}

@@ -74,8 +74,8 @@ func (e *Editor) Keys() keys.Table {
 		keys.Bind("Ctrl+A Home", "start of the line", move(e.lineStart)),
 		keys.Bind("Ctrl+E End", "end of the line", move(e.lineEnd)),
 		keys.Bind("Ctrl+W Alt+Backspace Ctrl+Backspace", "cut a word", kill(e.wordLeft)),
-		keys.Bind("Ctrl+U", "cut to the start of the line", kill(e.lineStart)),
-		keys.Bind("Ctrl+K", "cut to the end of the line", kill(e.lineEnd)),
+		keys.Bind("Ctrl+U", "cut to the start", kill(e.lineStart)),
+		keys.Bind("Ctrl+K", "cut to the end", kill(e.lineEnd)),
 		keys.Bind("Ctrl+Y", "put back what was cut", func() { e.Insert(e.killed) }),
 	}
 }

@@ -20,15 +20,16 @@ var gfm = sync.OnceValue(func() parser.Parser {
 // renderer turns one stretch of prose into parts.
 type renderer struct {
 	source []byte
+	style  styled.Style
 	parts  styled.Parts
 	margin styled.Line // Holds the Lead and Hang of the next line.
 }
 
-func render(source []byte) styled.Parts {
+func render(source []byte, style styled.Style) styled.Parts {
 	if len(source) == 0 {
 		return nil
 	}
-	r := renderer{source: source}
+	r := renderer{source: source, style: style}
 	r.children(gfm().Parse(source))
 	return r.parts
 }
@@ -45,13 +46,13 @@ func (r *renderer) children(parent ast.Node) {
 func (r *renderer) block(node ast.Node) {
 	switch n := node.(type) {
 	case *ast.Heading:
-		style := styled.Bold
+		style := r.style | styled.Bold
 		if n.Level <= 2 {
 			style |= styled.Accent
 		}
 		r.line(r.inlines(n, style)...)
 	case *ast.Paragraph:
-		r.line(r.inlines(n, styled.Plain)...)
+		r.line(r.inlines(n, r.style)...)
 	case *ast.Blockquote:
 		bar := styled.Dim.Of("│ ")
 		r.nest(n, bar, bar)

@@ -29,6 +29,9 @@ type Stream struct {
 
 // settled is the state after the last whole line. A copy is a snapshot.
 type settled struct {
+	// Style is that of plain prose. Set it before the document is first shown.
+	Style styled.Style
+
 	parts      styled.Parts
 	prose      string // Whole lines that later ones may still reinterpret.
 	afterBlank bool
@@ -160,7 +163,7 @@ func (s *settled) flush() {
 		source = append(source, dedent(line, indent)...)
 	}
 	s.prose = ""
-	if parts := render(source); len(parts) > 0 {
+	if parts := render(source, s.Style); len(parts) > 0 {
 		s.gap()
 		s.parts = append(s.parts, parts...)
 	}

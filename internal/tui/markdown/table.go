@@ -86,16 +86,11 @@ func (t *table) row(cells []styled.Text, widths []int) []styled.Row {
 	var rows []styled.Row
 	x := 0
 	for i, cell := range cells {
-		for y, part := range (styled.Line{Text: cell}).Rows(widths[i]) {
-			if y == len(rows) {
-				rows = append(rows, styled.Row{})
-			}
-			start := x
-			if t.right[i] {
-				start += max(widths[i]-part.Width(), 0)
-			}
-			rows[y].Text = slices.Concat(rows[y].Pad(start), part.Text)
+		lines, start := styled.Line{Text: cell}.Rows(widths[i]), x
+		if t.right[i] {
+			start += max(widths[i]-cell.Width(), 0)
 		}
+		rows = styled.Beside(rows, start, lines)
 		x += widths[i] + columnGap
 	}
 	return rows

@@ -166,6 +166,17 @@ func (r Rule) Rows(width int) []Row {
 	return []Row{{Text: slices.Concat(left, r.Style.Of(fill), right)}}
 }
 
+// Beside adds right to the rows of left, from column x on.
+func Beside(left []Row, x int, right []Row) []Row {
+	for y, row := range right {
+		if y == len(left) {
+			left = append(left, Row{})
+		}
+		left[y] = Row{Text: slices.Concat(left[y].Pad(x), row.Text)}
+	}
+	return left
+}
+
 // FindCaret returns the row and column of the caret, or -1, -1.
 func FindCaret(rows []Row) (row, column int) {
 	for y, r := range rows {

@@ -12,6 +12,17 @@ import (
 	"github.com/host/host/internal/tui/styled"
 )
 
+// The sequences that tcell has no call for.
+const (
+	goToRow       = "\x1b[%dH"
+	eraseRow      = "\x1b[m\x1b[2K"
+	eraseToEnd    = "\x1b[K"
+	wrapOn        = "\x1b[?7h"
+	wrapOff       = "\x1b[?7l"
+	saveCursor    = "\x1b7"
+	restoreCursor = "\x1b8"
+)
+
 // device is the tcell screen as tview sees it.
 type device struct {
 	tcell.Screen
@@ -31,17 +42,30 @@ func (*device) Init() error { return nil }
 // send every cell again; paint covers the whole screen instead.
 func (*device) Clear() {}
 
+// Fini and Suspend turn wrapping back on, which tcell does only on the terminals
+// where it turns it off.
+func (d *device) Fini() {
+	d.write(wrapOn)
+	d.Screen.Fini()
+}
+
+func (d *device) Suspend() error {
+	d.write(wrapOn)
+	return d.Screen.Suspend()
+}
+
 func (d *device) paint(rows []styled.Row) {
 	width, height := d.Size()
 	if width != d.width || height != len(d.shown) {
-		d.shown, d.width = make([]styled.Row, height), width
+		// After a resize there is no knowing which rows the terminal takes for wrapped.
+		d.shown, d.width = slices.Repeat([]styled.Row{{Wraps: d.width != 0}}, height), width
 	}
 	frame := make([]styled.Row, height)
 	copy(frame, rows)
 	for y, row := range frame {
 		if d.shown[y].Wraps && !row.Wraps {
 			// Only erasing a row makes a terminal forget that it wrapped.
-			d.write(fmt.Sprintf("\x1b[%dH\x1b[m\x1b[2K", y+1))
+			d.write(fmt.Sprintf(goToRow+eraseRow, y+1))
 			d.LockRegion(0, y, width, 1, false) // Unlocking marks the cells as unsent.
 		}
 		d.paintRow(y, row)
@@ -83,13 +107,16 @@ func (d *device) softWraps(frame []styled.Row) string {
 		if len(run) == 1 || slices.EqualFunc(run, d.shown[first:last+1], same) {
 			continue
 		}
-		fmt.Fprintf(&b, "\x1b7\x1b[?7h\x1b[%dH", first+1)
+		fmt.Fprintf(&b, saveCursor+wrapOn+goToRow, first+1)
 		for _, row := range run {
 			for _, span := range row.Text {
 				b.WriteString(d.sgr(span.Style) + span.String())
 			}
 		}
-		b.WriteString("\x1b[?7l\x1b8")
+		if frame[last].Width() < d.width {
+			b.WriteString(eraseToEnd) // Or the padding would be copied too.
+		}
+		b.WriteString(wrapOff + restoreCursor)
 	}
 	return b.String()
 }

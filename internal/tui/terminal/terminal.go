@@ -1,6 +1,5 @@
-// Package terminal runs a [Screen] in a tview application. It is the only part
-// of the interface that knows tview and tcell. A Screen's methods, and every
-// function given to [Terminal.Post], run on one goroutine.
+// Package terminal runs a [Screen] in a tview application. A Screen's methods, and
+// every function given to [Terminal.Post], run on one goroutine.
 package terminal
 
 import (

@@ -76,13 +76,14 @@ func (r *Reasoning) Parts(expanded bool) styled.Parts {
 	if text == "" {
 		return nil
 	}
+	r.Style = styled.Dim | styled.Italic
 	if expanded {
 		return r.Stream.Parts()
 	}
 	text = text[max(len(text)-1000, 0):]
 	latest := strings.Trim(text[strings.LastIndexByte(text, '\n')+1:], "*# ")
 	return styled.Parts{styled.PartFunc(func(width int) []styled.Row {
-		return []styled.Row{{Text: (styled.Dim | styled.Italic).Of("∴ " + latest).Cut(width)}}
+		return []styled.Row{{Text: r.Style.Of("∴ " + latest).Cut(width)}}
 	})}
 }
 
