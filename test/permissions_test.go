@@ -171,6 +171,22 @@ func TestAutoModeConfinesCommands(t *testing.T) {
 	}
 }
 
+func TestAutoModeCommitsInALinkedWorkTree(t *testing.T) {
+	t.Parallel()
+	hosttest.Need(t, "bwrap")
+	u := hosttest.NewUser(t)
+	u.Write("~/.gitconfig", "[user]\nname = test\nemail = test@example.com\n")
+	setup := exec.Command("sh", "-ec", "git init; git commit -m first --allow-empty; git worktree add ../linked")
+	setup.Dir, setup.Env = u.Project, u.Env
+	if out, err := setup.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	u.Project = u.Path("../linked")
+	results, _ := attempt(t, u, []string{"--permission-mode", "auto"},
+		bashAttempt("touch a && git add a && git commit -m second"), bashAttempt("git config core.pager a"), bashAttempt("touch ../project/a"))
+	wantRan(t, results, "ynn")
+}
+
 func TestSandboxedServerIsConfined(t *testing.T) {
 	t.Parallel()
 	hosttest.Need(t, "bwrap")

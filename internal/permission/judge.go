@@ -162,7 +162,7 @@ func (f File) coveredBy(patterns []string) bool {
 }
 
 func (r *rule) deniesPath(path string) bool {
-	return matchAny(r.paths, wildcard.AnyCase, filepath.ToSlash(path))
+	return restricts(r.paths, path)
 }
 
 func find(rules []*rule, matches func(*rule) bool) *rule {

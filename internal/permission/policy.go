@@ -140,5 +140,5 @@ func (p *Policy) isSecret(file string) bool {
 }
 
 func (p *Policy) isGuarded(file string) bool {
-	return matchAny(p.guarded, wildcard.AnyCase, filepath.ToSlash(file))
+	return restricts(p.guarded, file)
 }

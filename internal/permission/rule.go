@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/permission/shell"
+	"github.com/host/host/internal/tool"
 	"github.com/host/host/internal/wildcard"
 )
 
@@ -62,7 +62,7 @@ func (p *Policy) parseRule(from config.Rule) (kind, *rule, error) {
 	default:
 		if r.paths, err = p.parsePaths(pattern, from.Deny); err == nil {
 			bare := strings.ReplaceAll(r.paths[0], "*", "")
-			r.explicit = p.isGuarded(bare) || matchAny(p.secret, wildcard.AnyCase, strings.TrimRight(bare, "/"))
+			r.explicit = p.isGuarded(bare) || restricts(p.secret, strings.TrimRight(bare, "/"))
 		}
 	}
 	if err != nil {
@@ -138,6 +138,7 @@ func splitPattern(pattern string) (dir, rest string) {
 	return path.Clean(dir), wildcard.Quote(name) + rest
 }
 
-func matchAny(patterns []string, c wildcard.Case, file string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return c.MatchPath(pattern, file) })
+// restricts reports whether any of the patterns matches, as those that forbid do.
+func restricts(patterns []string, file string) bool {
+	return tool.Screen{Denied: patterns}.Hides(file)
 }

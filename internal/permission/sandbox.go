@@ -12,7 +12,6 @@ import (
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/proc"
 	"github.com/host/host/internal/tool"
-	"github.com/host/host/internal/wildcard"
 )
 
 // maxSurvey is how many of a project's entries are looked at before each
@@ -37,7 +36,7 @@ func (p *Policy) sandbox(cfg *config.Config, c Call) *proc.Sandbox {
 	screen, unwritable := p.screen(), pathsOf(p.deny[writeRule])
 	for _, dir := range slices.Concat(folders(p.inside), folders(pathsOf(p.allow[writeRule])), outerGitDirs(p.root, p.home)) {
 		// A command could have made anything below the root a symlink.
-		if (dir == p.root || !within(p.root, dir)) && !screen.Hides(dir) && !matchAny(unwritable, wildcard.AnyCase, filepath.ToSlash(dir)) {
+		if (dir == p.root || !within(p.root, dir)) && !screen.Hides(dir) && !restricts(unwritable, dir) {
 			s.Writable = append(s.Writable, dir)
 		}
 	}
@@ -103,7 +102,7 @@ func (p *Policy) survey(s *proc.Sandbox, screen tool.Screen, unwritable []string
 				if len(queue[0]) > len(p.root) && !slices.ContainsFunc(s.ReadOnly, func(dir string) bool { return within(dir, path) }) {
 					s.Writable = append(s.Writable, queue[0]) // It is already, but so its hooks are protected.
 				}
-			case !e.IsDir() && strings.HasSuffix(path, ".json") && p.isGuarded(path), matchAny(unwritable, wildcard.AnyCase, filepath.ToSlash(path)):
+			case !e.IsDir() && strings.HasSuffix(path, ".json") && p.isGuarded(path), restricts(unwritable, path):
 				s.ReadOnly = append(s.ReadOnly, path)
 			case e.IsDir() && e.Name() != "node_modules":
 				queue = append(queue, path)

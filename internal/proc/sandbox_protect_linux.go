@@ -43,8 +43,8 @@ func (l *layout) reserve(path string) error {
 		switch {
 		case statErr != nil && (err == nil || errors.Is(err, fs.ErrExist)):
 			continue // Another sandbox has just removed it.
-		case errors.Is(err, unix.EROFS) && statErr != nil, errors.Is(err, unix.ENOTDIR):
-			return nil
+		case errors.Is(err, unix.EROFS), errors.Is(err, unix.ENOTDIR):
+			return nil //nolint:nilerr // Then no command can create it either.
 		case statErr != nil:
 			return err
 		case info.Mode()&fs.ModeSymlink != 0:

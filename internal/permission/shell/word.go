@@ -91,7 +91,7 @@ func expand(w *syntax.Word) word {
 // isCount reports whether a word is an expansion that can give only digits.
 func isCount(w *syntax.Word) bool {
 	p, ok := w.Parts[0].(*syntax.ParamExp)
-	return ok && len(w.Parts) == 1 && p.Param != nil && (p.Length || p.Short && strings.Contains("?#$!", p.Param.Value))
+	return ok && len(w.Parts) == 1 && p.Param != nil && (p.Length || p.Short && strings.ContainsAny(p.Param.Value, "?#$!"))
 }
 
 // unknownFrom returns where brackets, braces or an inner ~ start to expand, or -1.
