@@ -44,7 +44,7 @@ func (l *layout) reserve(path string) error {
 		case statErr != nil && (err == nil || errors.Is(err, fs.ErrExist)):
 			continue // Another sandbox has just removed it.
 		case errors.Is(err, unix.EROFS), errors.Is(err, unix.ENOTDIR):
-			return nil //nolint:nilerr // Then no command can create it either.
+			return nil // Then no command can create it either.
 		case statErr != nil:
 			return err
 		case info.Mode()&fs.ModeSymlink != 0:
@@ -94,7 +94,7 @@ func (l *layout) restoreLater(path string) {
 func setAside(path string) {
 	aside := path + ".sandboxed-" + rand.Text()[:8]
 	if err := os.Rename(path, aside); errors.Is(err, fs.ErrPermission) {
-		_ = os.Chmod(filepath.Dir(path), 0o700) //nolint:gosec // A folder, which the command has locked.
+		_ = os.Chmod(filepath.Dir(path), 0o700) // The command has locked the folder.
 		_ = os.Rename(path, aside)
 	}
 }
