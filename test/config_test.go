@@ -70,11 +70,11 @@ func recordingServer(log string) http.Handler {
 func TestConcurrentSavesAreAllKept(t *testing.T) {
 	t.Parallel()
 	const processes, settings = 10, "~/.loop/agent/settings.json"
-	kept := "{ // A comment.\n" + `"unknown": 1, "mcpServers": {`
+	var entries strings.Builder
 	for i := range processes {
-		kept += fmt.Sprintf(`"s%d": {"command": "srv", "env": {"T": "${TOK}"}},`, i)
+		fmt.Fprintf(&entries, `"s%d": {"command": "srv", "env": {"T": "${TOK}"}},`, i)
 	}
-	kept += "}"
+	kept := "{ // A comment.\n" + `"unknown": 1, "mcpServers": {` + entries.String() + "}"
 	u := hosttest.NewUser(t)
 	u.Env = append(u.Env, "TOK=expanded")
 	link := u.Write(settings, "")

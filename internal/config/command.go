@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"os"
@@ -72,13 +71,13 @@ func splitWords(line string) ([]string, error) {
 			quote = 0
 		case quote != 0:
 			word = append(word, b)
-		case b == '{' && i > 0 && line[i-1] == '$', braces > 0:
-			if b == '{' {
-				braces++
-			} else if b == '}' {
+		case b == '{' && (braces > 0 || i > 0 && line[i-1] == '$'):
+			braces++
+			word = append(word, b)
+		case braces > 0:
+			if word = append(word, b); b == '}' {
 				braces--
 			}
-			word = append(word, b)
 		case b == '"', b == '\'':
 			quote = b
 		case b == ' ', b == '\t', b == '\n', b == '\r':
@@ -87,7 +86,7 @@ func splitWords(line string) ([]string, error) {
 			}
 			word, inWord = word[:0], false
 			continue
-		case !inWord && strings.IndexByte("|&;<>`", b) >= 0, b == '=' && len(words) == 0 && !bytes.ContainsAny(word, `/\`):
+		case !inWord && strings.IndexByte("|&;<>`", b) >= 0:
 			return nil, errNeedsShell
 		default:
 			word = append(word, b)
@@ -96,6 +95,9 @@ func splitWords(line string) ([]string, error) {
 	}
 	if inWord || len(words) == 0 {
 		return nil, errors.New(`"command" has a quote or a brace that is not closed`)
+	}
+	if name, _, assigns := strings.Cut(words[0], "="); assigns && !strings.ContainsAny(name, `/\`) {
+		return nil, errNeedsShell
 	}
 	return words, nil
 }

@@ -30,11 +30,12 @@ type field struct {
 // key is the field's name as switches spell it.
 func (f field) key() string { return jsonc.Fold(f.name) }
 
+// path clips long names, which would otherwise be copied for every key below them.
 func (f field) path() string {
 	if f.parent == nil || f.parent.name == "" {
-		return f.name
+		return fmt.Sprintf("%.100s", f.name)
 	}
-	return f.parent.path() + "." + f.name
+	return fmt.Sprintf("%s.%.100s", f.parent.path(), f.name)
 }
 
 // Parse reads the bytes of a file. A fault is an [*Error] with its position.

@@ -13,7 +13,11 @@ func (d *decoder) foreignKey(e *Entry, f field) bool {
 	switch f.key() {
 	case "enabled": // Codex, opencode
 		e.Disabled = e.Disabled || !d.flag(f)
-	case "environment": // opencode
+	case "command": // opencode
+		if words := d.list(f); len(words) > 0 {
+			e.Command, e.Args = words[0], append(words[1:], e.Args...)
+		}
+	case "environment":
 		d.table(f, &e.Env)
 	case "httpurl", "serverurl": // Gemini CLI, Windsurf
 		e.URL = d.text(f)

@@ -9,6 +9,9 @@ import (
 	"github.com/host/host/internal/config/jsonc"
 )
 
+// Reading some of these keys searches the entry again.
+const maxForeignKeys = 100
+
 // ParseEntry reads an entry in the spelling of any client that host knows, and
 // lists the keys that have no effect.
 func ParseEntry(v jsonc.Value) (e Entry, ignored []string, err error) {
@@ -21,11 +24,16 @@ func ParseEntry(v jsonc.Value) (e Entry, ignored []string, err error) {
 
 func (d *decoder) entry(object field) Entry {
 	e := newEntry()
+	_, hasTransport := object.Get("transport")
 	var rest []field
 	for f := range d.fields(object) {
-		if !d.ownKey(&e, f) {
+		if hasTransport && f.key() == "type" || !d.ownKey(&e, f) {
 			rest = append(rest, f)
 		}
+	}
+	if len(rest) > maxForeignKeys {
+		d.want(object, fmt.Sprintf("an entry with at most %d keys that are not host's own", maxForeignKeys))
+		return e
 	}
 	for _, f := range rest {
 		// To a plugin, a key such as "auth" or "timeout" may mean anything.
@@ -49,16 +57,12 @@ func (d *decoder) entry(object field) Entry {
 func (d *decoder) ownKey(e *Entry, f field) bool {
 	switch f.key() {
 	case "transport", "type":
-		if _, both := f.parent.Get("transport"); f.key() == "type" && both {
-			return false
-		}
 		e.Transport = TransportName(d.text(f))
 	case "command":
-		if f.Kind() != jsonc.Array {
-			e.Command = d.text(f)
-		} else if words := d.list(f); len(words) > 0 { // opencode
-			e.Command, e.Args = words[0], append(words[1:], e.Args...)
+		if f.Kind() == jsonc.Array { // opencode's form
+			return false
 		}
+		e.Command = d.text(f)
 	case "args":
 		if f.Kind() != jsonc.Array { // One string could be one argument or many.
 			d.want(f, "a list of strings")

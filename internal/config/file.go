@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -42,6 +43,10 @@ type contents struct {
 
 // decode fills c from the bytes of its file.
 func (c *contents) decode(data []byte) error {
+	// A value costs hundreds of bytes to parse, and can be written in two.
+	if bytes.Count(data, []byte(",")) > maxFileValues {
+		return &Error{File: c.Path, Err: fmt.Errorf("holds more than the limit of %d values", maxFileValues)}
+	}
 	doc, err := Parse(c.Path, data)
 	if err != nil {
 		return err

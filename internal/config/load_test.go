@@ -154,6 +154,23 @@ func TestHugeFileIsRefused(t *testing.T) {
 	w := newWorld(t, files{".mcp.json": ""})
 	w.must(os.Truncate(w.path(".mcp.json"), 1<<30))
 	w.fails(w.loadError(), "larger than the limit")
+	w.write(".mcp.json", "["+strings.Repeat("1,", 1<<20)+"]")
+	w.fails(w.loadError(), "more than the limit")
+}
+
+// Each of these would take minutes or all memory if some step were quadratic.
+func TestRepetitiveFilesLoad(t *testing.T) {
+	const n = 50_000
+	w := newWorld(t, nil)
+	for _, servers := range []string{
+		`"a": {` + strings.Repeat(`"type":"x",`, n) + `}`,
+		`"a": {` + strings.Repeat(`"timeout":1,`, n) + `}`,
+		`"` + strings.Repeat("a", 10*n) + `": {"oauth": {` + strings.Repeat(`"k":1,`, n) + `}}`,
+		`"a": {"command": "` + strings.Repeat("a", n) + "/" + strings.Repeat("=", n) + `"}`,
+	} {
+		w.write(".mcp.json", `{"mcpServers": {`+servers+`}}`)
+		w.equal(w.load().Trust.Needed, true)
+	}
 }
 
 func TestOwnPathsFollowLinks(t *testing.T) {

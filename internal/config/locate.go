@@ -15,7 +15,10 @@ import (
 	"github.com/host/host/internal/atomicfile"
 )
 
-const maxFileBytes = 4 << 20
+const (
+	maxFileBytes  = 4 << 20
+	maxFileValues = 100_000
+)
 
 var (
 	errTooLarge = errors.New("larger than the limit of 4 MiB")

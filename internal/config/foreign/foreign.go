@@ -113,9 +113,7 @@ func (r *reader) note(format string, args ...any) {
 func (r *reader) scope(scope jsonc.Value) {
 	for key, value := range scope.Members() {
 		if key = jsonc.Fold(key); key == "mcpservers" || key == "servers" {
-			for name, entry := range value.Members() {
-				r.server(name, entry)
-			}
+			r.servers(value)
 		}
 	}
 	if section, ok := scope.Get("mcp"); ok {
@@ -133,7 +131,7 @@ func (r *reader) mcpSection(section jsonc.Value) {
 		_, typed := value.Get("type")
 		switch {
 		case key == "servers" && !typed:
-			r.scope(section)
+			r.servers(value)
 		case key == "allowed" && value.Kind() == jsonc.Array:
 			r.disable(value, false)
 		case key == "excluded" && value.Kind() == jsonc.Array:
@@ -168,6 +166,12 @@ func (r *reader) projects(projects jsonc.Value, root string) {
 				r.note("%s: left out, as it belongs to the project %s; import from there with --project", name, dir)
 			}
 		}
+	}
+}
+
+func (r *reader) servers(object jsonc.Value) {
+	for name, entry := range object.Members() {
+		r.server(name, entry)
 	}
 }
 
