@@ -97,7 +97,7 @@ func (a *Agent) Run(ctx context.Context, in Input, f Frontend) error {
 // concerned. The focus, if any, says what the summary must not lose.
 func (a *Agent) Compact(ctx context.Context, focus string, f Frontend) error {
 	return a.withTurn(f, func(t *turn) error {
-		if t.conv.removable(len(t.conv.messages)) == 0 {
+		if !t.conv.worthCutting(len(t.conv.messages)) {
 			return errors.New("there is nothing to compact yet")
 		}
 		t.prepare(ctx)

@@ -23,29 +23,37 @@ Record, briefly and exactly: what the user asked for and every constraint or pre
 
 // compactIfFull makes room before the provider has to refuse a request.
 func (t *turn) compactIfFull(ctx context.Context) {
-	window := t.model.ContextWindow()
-	if t.conv.tokens() < window-window/5 || t.cannotShrink {
-		return
-	}
-	cut := t.cut(t.tail())
-	if t.conv.removable(cut) == 0 {
-		cut = t.cut(0)
-	}
+	c, window := t.conv, t.model.ContextWindow()
 	// When the prefix alone nearly fills a small window, summaries would follow
 	// one another and gain nothing.
-	if t.conv.removable(cut) == 0 || t.conv.tokens()-t.conv.prefix.tokens < window/5 {
+	if c.tokens() < window-window/5 || c.tokens()-c.prefix.tokens < window/5 || t.cannotShrink {
 		return
 	}
-	if err := t.compact(ctx, cut, ""); err != nil && ctx.Err() == nil {
-		t.cannotShrink = true
-		t.notice("%v", err)
+	// Results that the model has yet to see stay if they can, or it would ask again.
+	keep, last := t.tail(), len(c.messages)-1
+	for last > 0 && resultIn(c.messages[last]) != nil {
+		last--
+	}
+	if unseen := estimate(c.messages[last:]...); unseen <= window/2 {
+		keep = max(keep, unseen)
+	}
+	if cut := t.cut(keep); c.worthCutting(cut) {
+		if err := t.compact(ctx, cut, ""); err != nil && ctx.Err() == nil {
+			t.cannotShrink = true
+			t.notice("%v", err)
+		}
 	}
 }
 
-func (t *turn) tail() int { return min(maxTail, t.model.ContextWindow()/5) }
+// tail returns how many tokens of the latest messages a compaction keeps. It is
+// a share of the estimate too, in case the provider counts far more than we do.
+func (t *turn) tail() int {
+	return min(maxTail, t.model.ContextWindow()/5, estimate(t.conv.messages...)/4)
+}
 
-// cut returns where the latest messages that fit in so many tokens begin. It
-// never parts results from their calls, and keeps a prompt that has no answer yet.
+// cut returns where the latest messages that fit in so many tokens begin,
+// leaving something to summarise if it can. It never parts results from their
+// calls, and keeps a prompt that has no answer yet.
 func (t *turn) cut(tokens int) int {
 	messages := t.conv.messages
 	cut := len(messages)
@@ -53,7 +61,7 @@ func (t *turn) cut(tokens int) int {
 		cut--
 	}
 	for i, m := range slices.Backward(messages) {
-		if tokens -= estimate(m); tokens < 0 {
+		if tokens -= estimate(m); tokens < 0 || !t.conv.worthCutting(i) {
 			break
 		}
 		if resultIn(m) == nil {
@@ -63,12 +71,9 @@ func (t *turn) cut(tokens int) int {
 	return cut
 }
 
-// removable counts the messages before cut, apart from an earlier summary.
-func (c *conversation) removable(cut int) int {
-	if cut > 0 && c.entries[0].Compaction != nil {
-		return cut - 1
-	}
-	return cut
+// worthCutting reports whether more than an earlier summary comes before cut.
+func (c *conversation) worthCutting(cut int) bool {
+	return cut > 1 || cut == 1 && c.entries[0].Compaction == nil
 }
 
 // compact replaces the messages before cut with a summary.
@@ -89,10 +94,12 @@ func (t *turn) compact(ctx context.Context, cut int, focus string) error {
 		return fmt.Errorf("cannot compact the conversation: %w", err)
 	}
 	if t.prompt != nil && !slices.Contains(c.messages[cut:], t.prompt) {
-		summary += "\n\nThe request under way, in the user's words:\n\n" + clip(t.prompt.Text(), t.tail())
+		summary += "\n\nThe request under way, in the user's words:\n\n" + clip(t.prompt.Text(), t.model.ContextWindow()/10*bytesPerToken)
 	}
+	notes := llm.UserMessage(summaryLead + summary)
+	notes.Model = t.model.Name()
 	t.record(history.Entry{
-		Message:    llm.UserMessage(summaryLead + summary),
+		Message:    notes,
 		Compaction: &history.Compaction{Keep: len(c.messages) - cut},
 		Found:      c.found[max(len(c.found)-maxKeptTools, 0):],
 	})

@@ -73,15 +73,25 @@ func TestCompactOnRequest(t *testing.T) {
 	if compact() == nil {
 		t.Error("compacted nothing")
 	}
+	w.must(w.SetModel(llmtest.Chat.Model()))
 	w.say("hello")
 	if compact() == nil || outline(w.replay()) != ">hello <Hi." {
 		t.Errorf("an empty summary left %q", outline(w.replay()))
 	}
 	w.must(compact())
 	hosttest.Contains(t, w.lastRequest().Last().Text(), "hello", "Hi.", "the greeting")
-	if got := outline(w.replay()); got != "~Notes." || compact() == nil {
-		t.Errorf("got %q", got)
+	w.restart(func() {})
+	if got := outline(w.replay()); got != "~Notes." || compact() == nil || w.Status().Model != llmtest.Chat.Model() {
+		t.Errorf("got %q with %s", got, w.Status().Model)
 	}
+}
+
+func TestCompactionKeepsResultsThatTheModelHasNotSeen(t *testing.T) {
+	s := oneServer()
+	s.window = 20_000
+	w := newWorld(t, llmtest.Chat, s, used(10_000, calls("mcp__m__big", `{"bytes":24000}`)), llmtest.Say("Notes."), llmtest.Say("Done."))
+	w.say("go")
+	w.wantResults(strings.Repeat("x", 24_000))
 }
 
 func TestAFailedCompactionDoesNotStopTheTurn(t *testing.T) {

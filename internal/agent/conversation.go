@@ -42,7 +42,7 @@ func load(path string) (*conversation, error) {
 }
 
 func (c *conversation) close() error {
-	if err := c.log.Close(); err != nil {
+	if err := c.log.Close(); err != nil && !c.unsaved {
 		return fmt.Errorf("the end of conversation %s is not saved: %w", c.log.ID(), err)
 	}
 	return nil
@@ -80,10 +80,10 @@ func (c *conversation) replace(cut int, summary history.Entry) {
 	c.counted, c.guessed = 0, estimate(c.messages...)
 }
 
-// author returns the model that wrote the latest reply, if there is one.
+// author returns the model that wrote the latest reply or summary, if there is one.
 func (c *conversation) author() string {
 	for _, m := range slices.Backward(c.messages) {
-		if m.Role == llm.Assistant {
+		if m.Model != "" {
 			return m.Model
 		}
 	}

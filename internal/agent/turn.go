@@ -5,12 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/host/host/internal/history"
 	"github.com/host/host/internal/llm"
 )
+
+// maxFaulty stops a model that keeps sending calls that cannot run, each of
+// which may cost a whole reply's worth of tokens.
+const maxFaulty = 10
 
 // turn is the work that follows from one input.
 type turn struct {
@@ -55,6 +60,7 @@ func (t *turn) run(ctx context.Context, in Input) error {
 	t.record(history.Entry{Message: t.prompt})
 
 	steps := cmp.Or(t.front.MaxSteps, DefaultMaxSteps)
+	faulty := 0
 	for range steps {
 		reply, err := t.step(ctx)
 		if ctx.Err() != nil && err != nil {
@@ -63,12 +69,17 @@ func (t *turn) run(ctx context.Context, in Input) error {
 			return err
 		}
 		calls := reply.Message.Calls()
-		if len(calls) == 0 {
-			return t.conclude(reply)
-		}
 		t.runCalls(ctx, calls)
-		if err := ctx.Err(); err != nil {
-			return err
+		if faulty++; slices.ContainsFunc(calls, func(c *llm.Call) bool { return c.Fault == "" }) {
+			faulty = 0
+		}
+		switch {
+		case len(calls) == 0 || reply.Stop == llm.StopRefused:
+			return t.conclude(reply)
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case faulty == maxFaulty:
+			return fmt.Errorf("the calls in %d replies in a row were cut off or malformed; ask for smaller steps or change the model", faulty)
 		}
 	}
 	return fmt.Errorf("%w (%d); send another message to go on", ErrMaxSteps, steps)
@@ -95,16 +106,13 @@ func (t *turn) step(ctx context.Context) (reply llm.Reply, err error) {
 	t.prepare(ctx)
 	t.compactIfFull(ctx)
 
-	// Each overflow leaves less of the conversation: first a part, then none.
-	for _, keep := range []int{min(t.conv.tokens()/4, t.tail()), 0} {
+	// Each overflow leaves less of the conversation: first its tail, then none.
+	for _, tails := range []int{1, 0} {
 		if reply, err = t.ask(ctx); !errors.Is(err, llm.ErrOverflow) {
 			return reply, err
 		}
-		cut := t.cut(keep)
-		if t.conv.removable(cut) == 0 {
-			cut = t.cut(0)
-		}
-		if t.conv.removable(cut) == 0 {
+		cut := t.cut(tails * t.tail())
+		if !t.conv.worthCutting(cut) {
 			return reply, fmt.Errorf("%w; shorten the prompt or change the model", err)
 		}
 		if err := t.compact(ctx, cut, ""); err != nil {

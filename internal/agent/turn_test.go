@@ -1,9 +1,12 @@
 package agent_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +19,7 @@ import (
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/llm/llmtest"
 	"github.com/host/host/internal/permission"
+	"github.com/host/host/internal/tool"
 )
 
 const (
@@ -199,6 +203,32 @@ func TestHowATurnEnds(t *testing.T) {
 			w.say("the conversation goes on")
 		})
 	}
+}
+
+func TestAModelThatKeepsSendingBrokenCallsIsStopped(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, setup{}, calls("read", "{"), calls("x", "{}"))
+	w.model.Respond(func(llmtest.Request) llmtest.Reply { return calls("read", "{") })
+	if err := w.try("go"); err == nil || len(w.model.Requests()) != 12 {
+		t.Errorf("got %v after %d requests", err, len(w.model.Requests()))
+	}
+}
+
+func TestImagesAndDamageAreReplayed(t *testing.T) {
+	w := newWorld(t, llmtest.Anthropic, setup{}, llmtest.Say("A dot."))
+	var picture bytes.Buffer
+	w.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
+	in := agent.Input{Text: "what is this?", Images: []tool.Image{{MediaType: "image/png", Data: picture.Bytes()}}}
+	w.must(w.Run(t.Context(), in, agent.Frontend{}))
+	if parts := w.lastRequest().Last().Parts; len(parts) != 2 || parts[1].Kind != llm.KindImage {
+		t.Errorf("sent %+v", parts)
+	}
+	path, content := w.saved()
+	w.restart(func() { w.write(path, content+"junk\n") })
+	replay := w.replay()
+	if diff := cmp.Diff([]agent.Prompted{{Input: in}}, only[agent.Prompted](replay)); diff != "" {
+		t.Error(diff)
+	}
+	hosttest.Contains(t, notices(replay), "damaged")
 }
 
 func TestDuringATurn(t *testing.T) {

@@ -28,14 +28,15 @@ func (f *Finder) Call(args json.RawMessage) (tool.Result, []string) {
 	if len(matches) == 0 {
 		return tool.Result{Text: "No tool matches. Try other words, or a name from the list of MCP tools."}, nil
 	}
-	text := "You can now call:"
+	var text strings.Builder
+	text.WriteString("You can now call:")
 	names := make([]string, len(matches))
 	for i, s := range matches {
 		names[i] = s.Name
 		summary, _, _ := strings.Cut(strings.TrimSpace(s.Description), "\n")
-		text += fmt.Sprintf("\n- %s: %.120s", s.Name, summary)
+		fmt.Fprintf(&text, "\n- %s: %.120s", s.Name, summary)
 	}
-	return tool.Result{Text: text}, names
+	return tool.Result{Text: text.String()}, names
 }
 
 // Search returns the deferred tools that best match query, best first.

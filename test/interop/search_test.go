@@ -1,0 +1,65 @@
+//go:build interop
+
+package interop_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/host/host/internal/hosttest"
+	"github.com/host/host/internal/llm/llmtest"
+)
+
+// The servers only list their tools, so none needs an account or a browser.
+func TestToolSearchRecall(t *testing.T) {
+	hosttest.Need(t, "node")
+	u, tools := hosttest.NewUser(t), hosttest.Tools(t)
+	npm := func(program string, args ...string) hosttest.Object {
+		return hosttest.Object{"command": filepath.Join(tools, "node_modules", ".bin", program), "args": append([]string{}, args...)}
+	}
+	u.Servers(hosttest.Object{
+		"filesystem": npm("mcp-server-filesystem", u.Project),
+		"everything": npm("mcp-server-everything"),
+		"memory":     npm("mcp-server-memory"),
+		"github":     npm("mcp-server-github"),
+		"notion":     npm("notion-mcp-server"),
+		"playwright": npm("playwright-mcp"),
+		"git":        hosttest.Object{"command": filepath.Join(tools, "venv", "bin", "mcp-server-git")},
+	})
+
+	labelled, err := os.ReadFile("testdata/tool_queries.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var (
+		searches llmtest.Reply
+		answers  [][]string
+	)
+	for line := range strings.Lines(string(labelled)) {
+		if query, wanted, _ := strings.Cut(line, " | "); !strings.HasPrefix(line, "#") {
+			searches.Calls = append(searches.Calls, llmtest.Call{Name: "tool_search", Args: hosttest.JSON(hosttest.Object{"query": query})})
+			answers = append(answers, strings.Fields(wanted))
+		}
+	}
+	model := llmtest.New(t, searches, llmtest.Say("Done."))
+	u.Env = append(u.Env, model.Env()...)
+	hosttest.Lacks(t, u.Must("-p", "search").Stderr, "failed")
+
+	hits, heldOutHits := 0, 0
+	for i, result := range model.Requests()[1].Results() {
+		if slices.ContainsFunc(answers[i], func(id string) bool {
+			return strings.Contains(result.Text, "\n- mcp__"+strings.Replace(id, "/", "__", 1)+":")
+		}) {
+			hits++
+			heldOutHits += i % 2
+		}
+	}
+	t.Logf("found in the top 5: %d of %d, and %d of the %d held out", hits, len(answers), heldOutHits, len(answers)/2)
+	t.Logf("the first request has %d bytes", len(model.Requests()[0].Body))
+	if hits*100 < len(answers)*90 {
+		t.Error("recall is below 90%")
+	}
+}
