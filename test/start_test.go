@@ -3,6 +3,9 @@ package test_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -193,4 +196,22 @@ func TestEachConfigFileKeepsItsNaming(t *testing.T) {
 	if got := listServers(t, u)["project"].Status; got != "untrusted" {
 		t.Errorf("without --trust the project's server is %s", got)
 	}
+}
+
+func TestTheDocumentedServerCommands(t *testing.T) {
+	t.Parallel()
+	u := ht.NewUser(t)
+	u.Build("./examples/notes-server", "bin/notes-server")
+	example, err := os.ReadFile(filepath.Join(ht.Root(), "examples", "mcp.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.Write("~/.loop/agent/settings.json", string(example))
+	script := exec.Command("sh", "-ec", ht.Example(t, "docs/servers.md", "host mcp list"))
+	script.Dir, script.Env = u.Project, u.Env
+	out, err := script.CombinedOutput()
+	if err != nil {
+		t.Error(err)
+	}
+	ht.Contains(t, string(out), "notes — ok", "Add a note.", "Saved note 1: buy milk", "protocol 2026-07-28")
 }
