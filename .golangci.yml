@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop, conformance, live]
+  build-tags: [interop, conformance, live, install, bench]
 
 formatters:
   enable: [gofmt, goimports]

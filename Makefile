@@ -3,7 +3,7 @@ BUILD = go build -trimpath -ldflags='-s -w'
 
 export CGO_ENABLED = 0
 
-.PHONY: build run test race lint generate interop conformance oracle live bench fuzz chaos install dist clean
+.PHONY: build run test race lint generate interop conformance oracle live install-test bench fuzz chaos install dist clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/host
@@ -24,7 +24,7 @@ lint:
 	golangci-lint run
 	buf lint
 	for platform in linux/amd64 darwin/arm64 windows/amd64; do \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -tags interop,conformance,live ./... || exit; done
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -tags interop,conformance,live,install,bench ./... || exit; done
 
 generate:
 	buf generate
@@ -42,6 +42,25 @@ conformance:
 # The providers' official SDKs check our requests and streams.
 oracle:
 	go -C test/oracle test ./...
+
+install-test:
+	go test -tags install -count=1 ./test/install
+
+# The long form. ARGS='-seed N' repeats a run.
+chaos:
+	go test -count=1 -timeout 30m -v -run Chaos ./test/chaos -faults 1200 $(ARGS)
+
+FUZZTIME ?= 1m
+fuzz:
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' cmd internal | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; done
+
+# Whole-process figures. ARGS='-bench NAME' picks some.
+bench: build
+	go test -tags bench -run '^$$' -bench . -timeout 30m ./test/bench $(ARGS)
+
+dist:
+	tools/dist $(PLATFORMS)
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
