@@ -195,8 +195,7 @@ func (s *screen) permissions(args []string) error {
 		if rule.Deny {
 			kind = styled.Red.Of("  deny  ")
 		}
-		source := cmp.Or(s.shorten(rule.File), "until exit")
-		parts = append(parts, styled.Hanging(kind, styled.Plain.Of(rule.Text).Add(styled.Dim, "  "+source)))
+		parts = append(parts, styled.Hanging(kind, styled.Plain.Of(rule.Text).Add(styled.Dim, "  "+s.shorten(rule.File))))
 	}
 	if len(parts) == 1 {
 		parts = append(parts, styled.Line{Text: styled.Dim.Of("  None yet. Answering a prompt with \"always\" adds one.")})

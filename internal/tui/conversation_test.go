@@ -266,4 +266,10 @@ func TestScrollingAndResizing(t *testing.T) {
 
 	u.resize(90, 25)
 	u.see(strings.Repeat("世界", 20) + "\n")
+	for _, size := range [][2]int{{1, 1}, {3, 40}, {40, 3}, {80, 24}} {
+		u.resize(size[0], size[1])
+		u.press("/", tcell.KeyBackspace, tcell.KeyPgUp, tcell.KeyEsc)
+		u.until("a frame of that size", func(frame string) bool { return strings.Count(frame, "\n") == size[1]-1 })
+	}
+	u.see("line 200.")
 }

@@ -3,6 +3,7 @@ package tui_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -151,9 +152,9 @@ func TestTheClockStopsWhileAFormIsOpen(t *testing.T) {
 	u.see("1 ok")
 	u.enter("go")
 	u.see("Enter submit")
-	u.until("the time limit to pass", func(frame string) bool {
+	hosttest.Eventually(t, "the time limit to pass", func() bool {
 		u.press(tcell.KeyLeft) // Nothing else draws while a dialog waits.
-		return strings.Contains(frame, " 2 s")
+		return regexp.MustCompile(`m/ask.* ([2-9]|\d\d) s`).MatchString(u.see())
 	})
 	u.press("Ada", tcell.KeyTab, "7", tcell.KeyEnter)
 	u.idle("finished")

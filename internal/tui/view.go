@@ -76,7 +76,7 @@ func (s *screen) editorRows(width, height int) []styled.Row {
 		s.redrawSoon()
 	}
 	rule.Right = s.hint()
-	lower, under := styled.Rule{Style: styled.Dim}, []styled.Row{{Text: s.footer(width)}}
+	lower, under := styled.Rule{Style: styled.Dim}, s.footer(width)
 	if items := s.suggestions(); len(items) > 0 {
 		lower.Right = styled.Dim.Of(fmt.Sprintf("%d of %d", s.menu.index+1, len(items)))
 		under = dialog.Menu(items, s.menu.index, width, min(menuRows, height/3))
@@ -101,7 +101,7 @@ func (s *screen) hint() styled.Text {
 	return nil
 }
 
-func (s *screen) footer(width int) styled.Text {
+func (s *screen) footer(width int) []styled.Row {
 	mode := s.app.Gate.Mode()
 	modeStyle := styled.Accent
 	switch mode {
@@ -131,13 +131,11 @@ func (s *screen) footer(width int) styled.Text {
 	if len(counts) > 0 {
 		right = slices.Concat(styled.Dim.Of("MCP "), styled.Separate(counts...))
 	}
-	left := func(model, tokens styled.Text) styled.Text {
-		return styled.Separate(modeStyle.Of("  "+string(mode)), model, styled.Dim.Of(string(status.Effort)), tokens)
+	left := styled.Separate(modeStyle.Of("  "+string(mode)), model, styled.Dim.Of(string(status.Effort)), tokens)
+	if left.Width()+right.Width()+2 <= width || len(right) == 0 {
+		return []styled.Row{{Text: styled.Spread(left, right, width)}}
 	}
-	if left(model, tokens).Width()+right.Width()+2 > width {
-		model = styled.Dim.Of(filepath.Base(model.String())) // The provider gives way first.
-	}
-	return styled.Spread(left(model, tokens), right.Cut(width-len(mode)-4), width)
+	return []styled.Row{{Text: left.Cut(width)}, {Text: slices.Concat(styled.Plain.Of("  "), right).Cut(width)}}
 }
 
 func countTokens(n int) string {

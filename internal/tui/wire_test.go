@@ -138,3 +138,15 @@ func BenchmarkFrame(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(2*b.N), "µs/frame")
 }
+
+// BenchmarkResize rewraps the view of 100,000 lines.
+func BenchmarkResize(b *testing.B) {
+	u := start(b, setup{script: []llmtest.Reply{say(numbered(100_000))}})
+	u.enter("go")
+	u.idle("line 100000.")
+	for i := 0; b.Loop(); i++ {
+		width := 119 + i%2
+		u.resize(width, 40)
+		u.see("\n" + strings.Repeat("─", width) + "\n")
+	}
+}

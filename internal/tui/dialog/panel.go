@@ -94,7 +94,7 @@ func Link(req elicit.Request, open func() error, done func(elicit.Answer)) Dialo
 
 // address shows a URL with no margin, so that selecting it gives only the URL.
 func address(url string) styled.Parts {
-	return styled.Parts{styled.Line{}, styled.Line{Text: styled.Accent.Of(url), Exact: true}, styled.Line{}}
+	return styled.Parts{styled.Line{}, styled.Line{Text: styled.Accent.Of(url), Exact: true}}
 }
 
 // Login waits for a sign-in in the browser.
@@ -131,7 +131,7 @@ func NewLogin(server string, submit, copyURL func(string), cancel func()) *Login
 func (l *Login) ShowURL(url string) {
 	l.url = url
 	l.body = slices.Concat(
-		paragraph(styled.Plain, "Finish in your browser. If it did not open, use this link:"), address(url),
+		paragraph(styled.Plain, "Finish in your browser. If it did not open, use this link:"), address(url), styled.Parts{styled.Line{}},
 		paragraph(styled.Dim, "If the browser is on another machine, paste the address that it ends on."))
 }
 

@@ -88,7 +88,7 @@ func consequence(prompt permission.Prompt) styled.Parts {
 		lead = styled.Text(nil).Pad(lead.Width())
 	}
 	if prompt.File == "" {
-		return append(parts, styled.Hanging(lead, styled.Dim.Of("until exit only: there is no trusted project to save it in")))
+		return append(parts, styled.Hanging(lead, styled.Dim.Of("only until exit: no trusted project to save in")))
 	}
 	return append(parts, styled.Hanging(styled.Dim.Of("           to "), styled.Plain.Of(prompt.File)))
 }
