@@ -420,3 +420,39 @@ func TestRemoteFailureNamesItsCause(t *testing.T) {
 		}
 	}
 }
+
+func TestRemoteCallThatRanIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	for _, status := range []int{http.StatusNotFound, http.StatusUnauthorized} {
+		front := newWebFront(t, webServer("legacy", nil), func(w http.ResponseWriter, r webRequest) bool {
+			switch {
+			case r.kind == "tools/call":
+				sendEvents(w, "id: 1\nretry: 1\ndata:\n\n")
+			case r.Header.Get("Last-Event-ID") == "1":
+				w.WriteHeader(status)
+			default:
+				return false
+			}
+			return true
+		})
+		newWebUser(t, "{}").expect(1, fmt.Sprint("before its answer: HTTP ", status), "mcp", "call", front.URL, "echo", "--login")
+		if calls := len(front.requests("tools/call")); calls != 1 {
+			t.Errorf("after %d, the call was sent %d times", status, calls)
+		}
+	}
+}
+
+func TestRemoteStreamLeftOpenIsClosed(t *testing.T) {
+	t.Parallel()
+	closed := make(chan struct{})
+	front := newWebFront(t, webServer("legacy", func(context.Context, string) { <-closed }), func(w http.ResponseWriter, r webRequest) bool {
+		if r.text() == "first" {
+			sendEvents(w, `data: {"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":"echo: first"}]}}`+"\n\n", r.body.Get("id").Raw)
+			<-r.Context().Done()
+			close(closed)
+		}
+		return r.text() == "first"
+	})
+	u := newWebUser(t, `{"web":{"url":%q}}`, front.URL)
+	wantEchoes(t, u.Prompt(webEcho("first"), webEcho("second")).Results, "echo: first", "echo: second")
+}

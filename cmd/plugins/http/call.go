@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -83,11 +84,19 @@ func (c *call) follow(ctx context.Context, body io.ReadCloser) error {
 		if err := pause(ctx, &stream, 0); err != nil {
 			return err
 		}
-		// A 404 here must not pass for a lost session: this request may well have run.
 		if body, err = c.openStream(ctx, &terms, &stream); err != nil {
-			return fmt.Errorf("resuming a response that ended before its answer: %w", err)
+			return c.abandon(fmt.Errorf("resuming a response that ended before its answer: %w", err))
 		}
 	}
+}
+
+// abandon fails a request that has run. A 404 or a 401 must not pass for the lost
+// session or the refusal after which the host would send it again.
+func (c *call) abandon(err error) error {
+	if remote.Status(err) == 0 {
+		return err
+	}
+	return c.link.Fail(c.request.JSON, jsonrpc.CodeInternalError, err)
 }
 
 var errOldTransport = errors.New("the server answered as an HTTP+SSE server does")
@@ -143,7 +152,7 @@ type answer struct {
 // names no request, as when the server could not read it, is given this one's id.
 func answerTo(request *remote.Message, data []byte) answer {
 	var found answer
-	for _, message := range gjson.ParseBytes(data).Array() {
+	consider := func(_, message gjson.Result) bool {
 		id, failure := message.Get("id"), message.Get("error")
 		unaddressed := id.Type == gjson.Null || id.Str == "server-error" // The Python SDK's word for null.
 		switch {
@@ -153,6 +162,12 @@ func answerTo(request *remote.Message, data []byte) answer {
 		case found.json == nil && unaddressed && failure.Get("code").Exists() && message.Get("jsonrpc").Exists():
 			found.json = fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, request.ID.Raw, failure.Raw)
 		}
+		return !found.addressed
+	}
+	if parsed := gjson.ParseBytes(data); parsed.IsArray() {
+		parsed.ForEach(consider)
+	} else {
+		consider(gjson.Result{}, parsed)
 	}
 	// The host would drop anything else, and the request would wait out its time limit.
 	if !json.Valid(found.json) {
