@@ -115,6 +115,17 @@ func TestGatewayOutlivesAnUpstream(t *testing.T) {
 	h.AwaitLog(`name=broken status=error error=.*code 3`)
 }
 
+func TestGatewayConcealsAnUpstreamsSecretInItsError(t *testing.T) {
+	t.Parallel()
+	u, entry := hosttest.NewUser(t), hosttest.Mock()
+	entry["env"] = hosttest.Object{"API_KEY": "${API_KEY}"}
+	u.Servers(hosttest.Object{"m": entry})
+	u.Env = append(u.Env, "API_KEY=open-sesame")
+	reply := `{"jsonrpc":"2.0","id":$ID,"error":{"code":42,"message":"bad key open-sesame"}}`
+	c := dialServed(t, servetest.Start(t, u, "--mcp-expose=m"), modernEra, nil)
+	hosttest.Lacks(t, c.want("mcp__m__raw", hosttest.JSON(hosttest.Object{"lines": []string{reply}}), "rpc: ", "bad key"), "open-sesame")
+}
+
 func TestResourcesAndPromptsPassThrough(t *testing.T) {
 	t.Parallel()
 	const replies = `{"initialize":{"protocolVersion":"2025-11-25","serverInfo":{"name":"m"},` +

@@ -190,7 +190,8 @@ func TestServeKeepsItsToken(t *testing.T) {
 
 	// A second host is the client, with each entry that the manual gives for an editor.
 	local := strings.NewReplacer("http://127.0.0.1:3100/mcp", h.URL, "${input:host-token}", token, `"servers"`, `"mcpServers"`)
-	for _, entry := range servetest.Examples(t, "json") {
+	for _, telltale := range []string{"${HOST_MCP_TOKEN}", "${env:", "${input:", `"command"`} {
+		entry := hosttest.Example(t, "docs/serving.md", telltale)
 		client.Write("~/.loop/agent/settings.json", local.Replace(entry))
 		env := client.Must("mcp", "call", "host", "bash", `{"command":"env"}`).Stdout
 		if strings.Contains(entry, "url") {
@@ -198,6 +199,18 @@ func TestServeKeepsItsToken(t *testing.T) {
 		}
 		hosttest.Contains(t, env, "PATH=")
 		hosttest.Lacks(t, env+h.Log(), token, "INNOCENT", "HOST_MCP_TOKEN")
+	}
+}
+
+func TestServeStartsAsDocumented(t *testing.T) {
+	t.Parallel()
+	for line := range strings.Lines(hosttest.Example(t, "docs/serving.md", "--mcp-proxy") + hosttest.Example(t, "docs/serving.md", "--deny")) {
+		command, _, _ := strings.Cut(strings.ReplaceAll(line, "'", ""), "#")
+		_, h := serveWith(t, hosttest.Object{"notes": hosttest.Mock()}, strings.Fields(command)[1:]...)
+		names := dialServed(t, h, modernEra, nil).toolNames()
+		if strings.Contains(names, "echo") != strings.Contains(command, "--mcp-") || strings.Contains(names, "grep") == strings.Contains(command, "proxy") {
+			t.Errorf("%s offers %s", command, names)
+		}
 	}
 }
 
@@ -240,7 +253,7 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 		u, h := serveWith(t, hosttest.Object{"m": hosttest.Mock()}, "--mcp-expose=m")
 		c := dialServed(t, h, version, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
 		c.want("mcp__m__echo", `{}`, "echo")
-		// The SDK's client gives up all its calls when its listening stream ends, so this one has none.
+		// With no retries, the SDK's client could drop a result that comes just as its listening stream ends.
 		caller := servedClient{servetest.Connect(t, &mcp.StreamableClientTransport{Endpoint: h.URL, DisableStandaloneSSE: true}, version, nil), t}
 		var call sync.WaitGroup
 		call.Go(func() {

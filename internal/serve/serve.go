@@ -5,7 +5,6 @@ package serve
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -22,6 +21,9 @@ import (
 	"github.com/host/host/internal/serve/mcpserver"
 	"github.com/host/host/internal/servers"
 )
+
+// TokenVariable holds the token, if no flag does.
+const TokenVariable = "HOST_MCP_TOKEN"
 
 const drainLimit = 20 * time.Second
 
@@ -51,7 +53,8 @@ type service interface {
 }
 
 // Run serves until ctx or the input ends, lets the calls in flight finish, and
-// stops every process that it started. It changes this process's environment.
+// stops every process that it started. It changes this process's environment
+// and garbage collection, so a process calls it once.
 func Run(ctx context.Context, o Options) error {
 	cfg, err := config.Load(o.App.Config)
 	if err != nil {
@@ -75,6 +78,9 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	hideToken(o.Token)
+	if os.Getenv("GOGC") == "" {
+		paceCollector(0)
+	}
 
 	a, err := o.open(upstreams, door)
 	if err != nil {
@@ -128,9 +134,6 @@ func hideToken(token string) {
 	}
 }
 
-// TokenVariable holds the token, if no flag does.
-const TokenVariable = "HOST_MCP_TOKEN"
-
 func (o Options) open(upstreams []config.Server, door *front.Door) (*app.App, error) {
 	options := o.App
 	for _, s := range upstreams {
@@ -166,7 +169,7 @@ func (o Options) logStart(a *app.App, door *front.Door) {
 	}
 	o.Log.Info("serving MCP", append(where, what)...)
 	if door != nil && !door.KnowsCallers() && o.App.Config.Mode == "" {
-		o.Log.Warn(fmt.Sprintf("other local users cannot be told apart here, so bash, write and edit are refused; set %s or --permission-mode", TokenVariable))
+		o.Log.Warn("local users cannot be told apart here, so bash, write and edit are refused; set a token or --permission-mode")
 	}
 	if a.Config().Trust.Needed {
 		o.Log.Warn("this project's files are not trusted, so only their restrictions apply; run `host trust`")

@@ -165,7 +165,7 @@ func (s *Server) toSDK(sdk http.Handler, c *client, w http.ResponseWriter, r *ht
 	defer cancel()
 	if r.Method == http.MethodGet || m.Method == "subscriptions/listen" {
 		w.Header().Set(bufferingHeader, "no")
-		defer context.AfterFunc(s.draining, cancel)()
+		defer context.AfterFunc(s.drained, cancel)()
 	}
 	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(m.raw))

@@ -159,6 +159,22 @@ func TestCallsAreCappedAndEndWithTheirSession(t *testing.T) {
 	})
 }
 
+func TestDrainKeepsListeningStreamsUntilCallsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := newServer(t)
+		session, ended := openSession(t, s), make(chan *httptest.ResponseRecorder, 1)
+		go func() { ended <- send(t.Context(), s, http.MethodGet, nil, session) }()
+		go post(s, legacyCall("hang", ""), session)
+		synctest.Wait()
+		s.Drain()
+		if synctest.Wait(); len(ended) > 0 {
+			t.Error("the stream ended before the call")
+		}
+		post(s, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`, session)
+		wantReply(t, <-ended, 200, "")
+	})
+}
+
 func TestUnansweredQuestionEnds(t *testing.T) {
 	for want, end := range map[string]func(*Server, context.CancelFunc){
 		"did not answer within": func(*Server, context.CancelFunc) {},

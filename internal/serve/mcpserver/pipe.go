@@ -27,7 +27,8 @@ func (s *Server) ServePipe(ctx context.Context, in io.Reader, out io.Writer) err
 	defer func() {
 		stopReading(nil)
 		calls.Wait()
-		_ = session.Close() // A pipe closes without fail.
+		// The end of its input makes the SDK cancel even a listen that has yet to begin.
+		_, _ = p.Close(), session.Wait()
 		c.close()
 	}()
 

@@ -65,8 +65,10 @@ type Server struct {
 	modern  *mcp.StreamableHTTPHandler
 
 	announcements outbox
-	draining      context.Context
-	drain         context.CancelFunc
+
+	// Each of these contexts ends at that stage of stopping.
+	draining, drained    context.Context
+	startDrain, endDrain context.CancelFunc
 
 	clients atomic.Int64 // Ever made; gives each its ID.
 	seats   atomic.Int64 // MCP sessions that are open or opening.
@@ -80,7 +82,8 @@ type Server struct {
 // New returns a Server that introduces itself as self.
 func New(self *mcp.Implementation, service Service) *Server {
 	s := &Server{service: service, sessions: map[string]*client{}, parked: map[string]*parkedCall{}}
-	s.draining, s.drain = context.WithCancel(context.Background())
+	s.draining, s.startDrain = context.WithCancel(context.Background())
+	s.drained, s.endDrain = context.WithCancel(context.Background())
 	s.announcements.deliver = s.announce
 	s.sdk = mcp.NewServer(self, &mcp.ServerOptions{
 		// The SDK is ready to announce anything; clients see the Service's offer.
@@ -97,13 +100,19 @@ func New(self *mcp.Implementation, service Service) *Server {
 	return s
 }
 
-// Drain ends the streams that only listen and withdraws open questions, so that
-// the calls in flight are all that keeps a connection busy.
-func (s *Server) Drain() { s.drain() }
+// Drain withdraws open questions, and ends the streams that only listen once no
+// call is in flight: some clients give up their calls when such a stream ends.
+func (s *Server) Drain() {
+	s.startDrain()
+	if s.calls.Load() == 0 {
+		s.endDrain()
+	}
+}
 
 // Close ends every MCP session, and cancels the calls that no HTTP request owns.
 func (s *Server) Close() {
-	s.Drain()
+	s.startDrain()
+	s.endDrain()
 	s.mu.Lock()
 	sessions, parked := slices.Collect(maps.Values(s.sessions)), slices.Collect(maps.Values(s.parked))
 	s.mu.Unlock()
@@ -176,7 +185,11 @@ func (s *Server) setLevel(ctx context.Context, level mcp.LoggingLevel) error {
 
 // handle is the only caller of the Service's Handle.
 func (s *Server) handle(ctx context.Context, r *Request) (result json.RawMessage, err error) {
-	defer s.calls.Add(-1)
+	defer func() {
+		if s.calls.Add(-1) == 0 && s.draining.Err() != nil {
+			s.endDrain()
+		}
+	}()
 	if s.calls.Add(1) > maxCalls {
 		return nil, errorf(codeBusy, "the server has %d calls in flight, which is its limit; try again shortly", maxCalls)
 	}

@@ -100,22 +100,6 @@ func FreePort(t testing.TB) string {
 	return port
 }
 
-// Examples returns the code blocks of one language in the manual's page on serving.
-func Examples(t testing.TB, language string) (blocks []string) {
-	t.Helper()
-	file := filepath.Join(hosttest.Root(), "docs", "serving.md")
-	page, err := os.ReadFile(file)
-	check(t, err)
-	for _, rest := range strings.Split(strings.ReplaceAll(string(page), "\r", ""), "```"+language+"\n")[1:] {
-		block, _, _ := strings.Cut(rest, "```")
-		blocks = append(blocks, block)
-	}
-	if blocks == nil {
-		t.Fatalf("%s has no %s example", file, language)
-	}
-	return blocks
-}
-
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

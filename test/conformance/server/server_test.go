@@ -19,12 +19,8 @@ func TestMain(m *testing.M) { hosttest.Main(m) }
 func TestRequirements(t *testing.T) {
 	suite := filepath.Join(hosttest.Tools(t), "node_modules", ".bin", "conformance")
 	hosttest.Need(t, "node")
-	upstream := filepath.Join(t.TempDir(), "everything-server")
-	build := exec.Command("go", "build", "-o", upstream, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("building the upstream: %v\n%s", err, out)
-	}
 	u := hosttest.NewUser(t)
+	upstream := u.Build("github.com/modelcontextprotocol/go-sdk/conformance/everything-server", "upstream")
 	u.Servers(hosttest.Object{"everything": hosttest.Object{"command": upstream}})
 	h := servetest.Start(t, u, "--mcp-proxy=everything")
 
