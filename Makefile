@@ -43,6 +43,11 @@ conformance:
 oracle:
 	go -C test/oracle test ./...
 
+# A real local model. The first run downloads about 1 GB.
+live:
+	test/live/setup .cache/live
+	go test -tags live -count=1 -v ./test/live
+
 install-test:
 	go test -tags install -count=1 ./test/install
 
@@ -53,7 +58,7 @@ chaos:
 FUZZTIME ?= 1m
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' cmd internal | while IFS=': ' read -r file _ target; do \
-		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; done
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "./$${file%/*}" || exit; done
 
 # Whole-process figures. ARGS='-bench NAME' picks some.
 bench: build
