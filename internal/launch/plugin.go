@@ -162,14 +162,18 @@ func (p *Plugin) Prod() {
 	}
 	go func() {
 		defer p.prodding.Store(false)
-		ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
-		defer cancel()
-		_, err := grpc_health_v1.NewHealthClient(p.conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: goplugin.GRPCServiceName})
-		if status.Code(err) == codes.DeadlineExceeded { // Any answer will do, even "unimplemented".
-			p.frozen.Store(true)
-			_ = p.runner.Kill(ctx)
-		}
+		p.killUnlessAnswers(answerLimit)
 	}()
+}
+
+func (p *Plugin) killUnlessAnswers(within time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), within)
+	defer cancel()
+	_, err := grpc_health_v1.NewHealthClient(p.conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: goplugin.GRPCServiceName})
+	if status.Code(err) == codes.DeadlineExceeded { // Any answer will do, even "unimplemented".
+		p.frozen.Store(true)
+		_ = p.runner.Kill(ctx)
+	}
 }
 
 // Close ends the plugin as the death of the host would, and then kills whatever

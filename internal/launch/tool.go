@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/host/host/internal/proc"
@@ -15,8 +16,13 @@ import (
 	pluginv1 "github.com/host/host/proto/host/plugin/v1"
 )
 
-// cancelLimit is how long a cancelled call gets to say how far it got.
-const cancelLimit = 500 * time.Millisecond
+const (
+	// cancelLimit is how long a cancelled call gets to say how far it got.
+	cancelLimit = 500 * time.Millisecond
+	// A plugin keeps its own time limits, so during a long call it must show this
+	// often, and this fast, that it is not frozen. A build may keep the machine busy.
+	checkEvery, checkLimit = 10 * time.Second, 30 * time.Second
+)
 
 // Call is a use of a built-in tool on the terms that the gate set. The fields
 // are described in tool.proto.
@@ -76,17 +82,25 @@ func (t *Tool) Call(ctx context.Context, call Call) (result tool.Result, stamp s
 	case <-ctx.Done():
 		return tool.Fail(context.Cause(ctx)), ""
 	}
-	select {
-	case r := <-pending.result:
-		return fromProto(r), r.GetStamp()
-	case <-run.alive.Done():
-		// Never sent again: it may have had effects.
-		return tool.Failf("%w during the call; check what it changed before trying again", context.Cause(run.alive)), ""
-	case <-ctx.Done():
-		if r := run.cancel(id, pending); r != nil {
+	checks := time.NewTicker(checkEvery)
+	defer checks.Stop()
+	for {
+		select {
+		case r := <-pending.result:
 			return fromProto(r), r.GetStamp()
+		case <-checks.C:
+			if plugin := run.plugin.Load(); plugin != nil {
+				go plugin.killUnlessAnswers(checkLimit)
+			}
+		case <-run.alive.Done():
+			// Never sent again: it may have had effects.
+			return tool.Failf("%w during the call; check what it changed before trying again", context.Cause(run.alive)), ""
+		case <-ctx.Done():
+			if r := run.cancel(id, pending); r != nil {
+				return fromProto(r), r.GetStamp()
+			}
+			return tool.Fail(context.Cause(ctx)), ""
 		}
-		return tool.Fail(context.Cause(ctx)), ""
 	}
 }
 
@@ -94,9 +108,9 @@ func (t *Tool) Call(ctx context.Context, call Call) (result tool.Result, stamp s
 type toolRun struct {
 	alive  context.Context // Its cause is why it is not.
 	outbox chan *pluginv1.RunRequest
+	plugin atomic.Pointer[Plugin] // Nil until it has started.
 
 	mu     sync.Mutex
-	plugin *Plugin
 	lastID uint64
 	calls  map[uint64]*toolCall
 }
@@ -131,9 +145,7 @@ func (t *Tool) run() *toolRun {
 }
 
 func (r *toolRun) serve(plugin *Plugin) error {
-	r.mu.Lock()
-	r.plugin = plugin
-	r.mu.Unlock()
+	r.plugin.Store(plugin)
 	stream, err := pluginv1.NewToolClient(plugin.conn).Run(r.alive)
 	if err != nil {
 		return plugin.explain(err)
@@ -203,10 +215,8 @@ func (r *toolRun) cancel(id uint64, call *toolCall) *pluginv1.Result {
 		return result
 	case <-patience.Done():
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.plugin != nil {
-		r.plugin.Prod()
+	if plugin := r.plugin.Load(); plugin != nil {
+		plugin.Prod()
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -19,6 +20,9 @@ import (
 
 // stopLimit covers the 3 s that a stdio server gets to exit.
 const stopLimit = 4 * time.Second
+
+// maxAsking bounds the requests for a token in flight.
+const maxAsking = 64
 
 // Kinds of end that a transport can give its connection, for [errors.Is].
 var (
@@ -52,8 +56,8 @@ type Link struct {
 	target Target
 	stream pluginv1.Transport_ConnectClient
 	outbox chan *pluginv1.ConnectRequest // A nil message half-closes the stream.
-	asking chan struct{}                 // Bounds the requests for a token in flight.
-	ended  context.Context               // Its cause is why.
+	asking *semaphore.Weighted
+	ended  context.Context // Its cause is why.
 	end    context.CancelCauseFunc
 	close  func() error
 }
@@ -71,7 +75,7 @@ func (p *Plugin) Connect(target Target) (*Link, error) {
 	}
 	l := &Link{
 		Plugin: p, target: target, stream: stream, ended: ended, end: end,
-		outbox: make(chan *pluginv1.ConnectRequest, 64), asking: make(chan struct{}, 64),
+		outbox: make(chan *pluginv1.ConnectRequest, 64), asking: semaphore.NewWeighted(maxAsking),
 	}
 	l.outbox <- &pluginv1.ConnectRequest{Kind: &pluginv1.ConnectRequest_Open{Open: &pluginv1.Open{
 		Server: target.Server, EntryJson: target.Entry, Dir: target.Dir, MaxFrameBytes: pluginv1.MaxFrameBytes,
@@ -129,14 +133,15 @@ func (l *Link) Receive() ([]byte, error) {
 		case *pluginv1.ConnectResponse_Log:
 			_, _ = l.target.Log.Write(kind.Log)
 		case *pluginv1.ConnectResponse_Auth:
-			l.asking <- struct{}{}
-			go l.authorize(kind.Auth)
+			if l.asking.Acquire(l.ended, 1) == nil {
+				go l.authorize(kind.Auth)
+			}
 		}
 	}
 }
 
 func (l *Link) authorize(request *pluginv1.AuthRequest) {
-	defer func() { <-l.asking }()
+	defer l.asking.Release(1)
 	bearer, renew, err := l.target.Token(l.ended, Refusal{int(request.GetStatus()), request.GetWwwAuthenticate(), request.GetRefusedBearer()})
 	reply := &pluginv1.AuthReply{Id: request.GetId(), Bearer: bearer}
 	if err != nil {
@@ -178,13 +183,17 @@ func (e kindError) Unwrap() error { return e.kind }
 func (l *Link) Close() error { return l.close() }
 
 func (l *Link) stop() (err error) {
-	patience, cancel := context.WithTimeout(l.ended, stopLimit)
+	patience, cancel := context.WithTimeout(context.Background(), stopLimit)
 	defer cancel()
 	_ = l.enqueue(patience, nil)
-	<-patience.Done()
-	if l.ended.Err() == nil {
+	select {
+	case <-l.ended.Done():
+	case <-patience.Done():
 		err = fmt.Errorf("%v did not end its stream within %v of the host closing it", l.program, stopLimit)
 		l.end(err)
 	}
-	return cmp.Or(err, l.Plugin.Close())
+	err = cmp.Or(err, l.Plugin.Close())
+	// To exit during a refresh would lose the sign-in: the old token is spent, and the new one not saved.
+	_ = l.asking.Acquire(patience, maxAsking)
+	return err
 }

@@ -4,11 +4,13 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,7 +28,10 @@ const (
 	Legacy = "2025-11-25"
 )
 
-const probeLimit = 3 * time.Second
+const (
+	probeLimit     = 3 * time.Second
+	maxLoggedBytes = 8 << 10 // Well over what a log keeps of a line, so that no secret is cut there.
+)
 
 // Failures of a handshake that another way of starting may cure, for [errors.Is].
 var (
@@ -57,6 +62,9 @@ type Options struct {
 	Sampling  bool          // Whether to say that callers can answer sampling requests.
 	CallLimit time.Duration // How long a request may go without progress.
 	Log       io.Writer
+
+	// ProbeLimit, if set, is how long to wait for an answer to server/discover.
+	ProbeLimit time.Duration
 
 	// Notify gets each notification that belongs to no request. It must not block.
 	Notify func(method string, params json.RawMessage)
@@ -92,7 +100,7 @@ func Connect(ctx context.Context, link Link, options Options) (*Conn, error) {
 	if err := mcp.AddSendingCustomMethod[*Params, *mcp.ResultBase](client, methodListen); err != nil {
 		return nil, err
 	}
-	limit := probeLimit
+	limit := cmp.Or(options.ProbeLimit, probeLimit)
 	if options.Version != "" {
 		limit = 0
 	}
@@ -146,6 +154,10 @@ func (e handshakeError) Error() string        { return e.cause.Error() }
 func (e handshakeError) Unwrap() error        { return e.cause }
 func (e handshakeError) Is(target error) bool { return target == e.probe }
 
+// HangUp comes before an orderly close of the link. It names the cause for the
+// calls that this cuts short, and lets a flood drain without delay.
+func (c *Conn) HangUp() { c.end(errHungUp) }
+
 // Done is closed when the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.alive.Done() }
 
@@ -175,6 +187,7 @@ func (c *Conn) Offers(capability string) bool {
 
 func (c *Conn) modern() bool { return c.Version() >= Modern }
 
+// logf writes one line, so that one message costs the log no more than that.
 func (c *Conn) logf(format string, args ...any) {
-	_, _ = fmt.Fprintf(c.options.Log, format+"\n", args...)
+	_, _ = fmt.Fprintln(c.options.Log, strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))
 }

@@ -32,7 +32,7 @@ func (c *Conn) handle(m message) {
 	case "notifications/cancelled":
 		c.endQuestion(gjson.GetBytes(params, "requestId").Raw)
 	case "notifications/message":
-		c.logf("%s: %s", gjson.GetBytes(params, "level"), gjson.GetBytes(params, "data"))
+		c.logf("%.20s: %.*s", gjson.GetBytes(params, "level"), maxLoggedBytes, gjson.GetBytes(params, "data"))
 		if !c.relayLog(params) {
 			c.options.Notify(m.Method, params)
 		}

@@ -97,11 +97,11 @@ func (c *Conn) send(ctx context.Context, method string, params *Params) (json.Ra
 		return nil, ErrSessionLost
 	case ok:
 		return nil, reply.err
+	case c.Err() != nil:
+		return nil, c.Err()
 	case ctx.Err() != nil:
 		c.link.Prod()
 		return nil, context.Cause(ctx)
-	case c.Err() != nil:
-		return nil, c.Err()
 	default:
 		return nil, err
 	}

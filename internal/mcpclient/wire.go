@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,8 +28,8 @@ const (
 // no server's data but the handshake, because one odd reply can crash it.
 type wire struct {
 	conn    *Conn
-	ready   atomic.Bool  // The handshake is over.
-	awaited atomic.Int64 // Requests sent, less responses read.
+	ready   atomic.Bool // The handshake is over.
+	awaited sync.Map    // The int64 ids of requests that are neither answered nor given up.
 	pace    *rate.Limiter
 	backlog [][]byte // The rest of a batch.
 }
@@ -47,25 +48,28 @@ type schemaKey struct{}
 func (w *wire) Connect(context.Context) (mcp.Connection, error) { return w, nil }
 func (*wire) SessionID() string                                 { return "" }
 
-var errHungUp = errors.New("the client hung up")
+var errHungUp = errors.New("the host closed the connection")
 
 // Close must not wait: the SDK holds a lock that reading needs.
 func (w *wire) Close() error {
-	w.conn.end(errHungUp)
+	w.conn.HangUp()
 	go w.conn.link.Close() //nolint:errcheck // The link's owner closes it too, and hears the outcome.
 	return nil
 }
 
 func (w *wire) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if request, ok := msg.(*jsonrpc.Request); ok {
-		if request.Method == "notifications/cancelled" && !w.ready.Load() {
-			return nil // An old server may accept nothing before initialize.
+		if request.Method == "notifications/cancelled" {
+			w.awaited.Delete(gjson.GetBytes(request.Params, "requestId").Int())
+			if !w.ready.Load() {
+				return nil // An old server may accept nothing before initialize.
+			}
 		}
 		if request.Method == methodListen {
 			request.Method = "subscriptions/listen"
 		}
 		if request.IsCall() {
-			w.awaited.Add(1)
+			w.awaited.Store(request.ID.Raw(), nil)
 			schema, _ := ctx.Value(schemaKey{}).(json.RawMessage)
 			return w.conn.link.Send(ctx, encodeCall(request), schema)
 		}
@@ -105,12 +109,14 @@ func (w *wire) Read(context.Context) (jsonrpc.Message, error) {
 		m, err := parse(frame, limit)
 		switch {
 		case err != nil:
-			w.conn.logf("ignored (%v): %s", err, frame)
+			w.conn.logf("ignored (%v): %s", err, frame[:min(len(frame), maxLoggedBytes)])
 		case m.Method != "":
 			w.conn.handle(m)
-		case w.awaited.Load() > 0:
-			w.awaited.Add(-1)
-			return w.response(m), nil
+		default:
+			id := gjson.ParseBytes(m.ID).Int() // Ours are numbers, though some servers quote them.
+			if _, awaited := w.awaited.LoadAndDelete(id); awaited {
+				return w.response(id, m), nil
+			}
 		}
 		w.throttle(len(frame))
 	}
@@ -131,9 +137,9 @@ func (w *wire) next() ([]byte, error) {
 	return frame, nil
 }
 
-func (w *wire) response(m message) *jsonrpc.Response {
+func (w *wire) response(id int64, m message) *jsonrpc.Response {
 	response := &jsonrpc.Response{}
-	response.ID, _ = jsonrpc.MakeID(gjson.ParseBytes(m.ID).Float()) // Ours are numbers, though some servers quote them.
+	response.ID, _ = jsonrpc.MakeID(float64(id))
 	reply := &sealed{result: json.RawMessage(m.Result)}
 	if !absent(m.Error) {
 		reply.err = rpcError(m.Error)

@@ -51,10 +51,8 @@ func (g *groups) start(cmd *exec.Cmd) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.leaderRuns[cmd.Process.Pid] = true
-	if g.watchdog == nil {
+	if g.order('+', cmd.Process.Pid); g.watchdog == nil {
 		g.startWatchdog()
-	} else {
-		g.order('+', cmd.Process.Pid)
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func ReapOrphans() {
 func adopted() []int {
 	family.forking.Lock()
 	defer family.forking.Unlock()
-	pids := children(os.Getpid())
+	pids := threadChildren(os.Getpid(), strconv.Itoa(os.Getpid())) // Orphans go to the first thread.
 	family.mu.Lock()
 	defer family.mu.Unlock()
 	return slices.DeleteFunc(pids, func(pid int) bool {
@@ -63,8 +63,18 @@ func (t *tree) claims(pid int) bool {
 	if group == t.leader || session == t.leader {
 		return true
 	}
-	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	return bytes.Contains(environ, []byte(t.mark))
+	// A process shows no environment while it execs or exits, so give it a moment.
+	for range 20 {
+		if environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); len(environ) > 0 {
+			return bytes.Contains(environ, []byte(t.mark))
+		}
+		var exit unix.Siginfo
+		if err := unix.Waitid(unix.P_PID, pid, &exit, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil); err != nil || exit.Signo != 0 {
+			return err == nil // Whoever's it was, a zombie is only waiting to be reaped.
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return false
 }
 
 func killAdopted(claims func(pid int) bool) {
@@ -111,14 +121,18 @@ func descendants(pid int) []int {
 }
 
 func children(pid int) (pids []int) {
-	tasks := fmt.Sprintf("/proc/%d/task/", pid)
-	threads, _ := os.ReadDir(tasks)
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 	for _, thread := range threads {
-		list, _ := os.ReadFile(tasks + thread.Name() + "/children")
-		for field := range bytes.FieldsSeq(list) {
-			if child, err := strconv.Atoi(string(field)); err == nil {
-				pids = append(pids, child)
-			}
+		pids = append(pids, threadChildren(pid, thread.Name())...)
+	}
+	return pids
+}
+
+func threadChildren(pid int, thread string) (pids []int) {
+	list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread))
+	for field := range bytes.FieldsSeq(list) {
+		if child, err := strconv.Atoi(string(field)); err == nil {
+			pids = append(pids, child)
 		}
 	}
 	return pids

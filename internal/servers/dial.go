@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -16,6 +17,10 @@ import (
 	"github.com/host/host/internal/launch"
 	"github.com/host/host/internal/mcpclient"
 )
+
+// httpProbeLimit is long because every POST gets an answer: a slow one means a
+// cold start or a token refresh, not an old server.
+const httpProbeLimit = 15 * time.Second
 
 // connection is an MCP connection and the plugin process that carries it.
 type connection struct {
@@ -29,7 +34,12 @@ type connection struct {
 	forgotten chan struct{} // Closed when the server says that it has lost the MCP session.
 }
 
-func (c *connection) close() { _ = c.link.Close() } // It kills a plugin that does not comply.
+func (c *connection) close() {
+	if c.Conn != nil {
+		c.HangUp()
+	}
+	_ = c.link.Close() // It kills a plugin that does not comply.
+}
 
 func (c *connection) closeWhenUnused(ctx context.Context) {
 	stop := context.AfterFunc(ctx, c.close)
@@ -128,8 +138,11 @@ func (s *Server) open(ctx context.Context, entry config.Expanded, way route) (*c
 	if entry.Roots {
 		options.Root = s.dir()
 	}
-	if way.Transport == config.SSE {
+	switch way.Transport {
+	case config.SSE:
 		options.Version = cmp.Or(way.Protocol, mcpclient.Legacy) // The modern era has no such transport.
+	case config.HTTP:
+		options.ProbeLimit = httpProbeLimit
 	}
 	var first offer
 	if conn.Conn, err = mcpclient.Connect(ctx, conn.link, options); err == nil {

@@ -32,6 +32,7 @@ type Log struct {
 
 	mu      sync.Mutex
 	file    *os.File
+	closed  bool
 	size    int64
 	secrets []string // Oldest first.
 	hider   *strings.Replacer
@@ -51,15 +52,18 @@ func (l *Log) Text() string {
 	return string(older) + string(newer)
 }
 
-// Close releases the file.
+// Close releases the file. A late writer is still heard, but keeps nothing open.
 func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endLines()
-	if l.file != nil {
-		_ = l.file.Close()
-		l.file = nil
-	}
+	l.closed = true
+	l.release()
+}
+
+func (l *Log) release() {
+	_ = l.file.Close() // It may be nil.
+	l.file = nil
 }
 
 // redact hides secrets from now on.
@@ -97,10 +101,6 @@ func (l *Log) clean(text string, limit int) string {
 }
 
 func (l *Log) write(text []byte) {
-	if l.file != nil && l.size >= maxLogBytes {
-		_ = l.file.Close()
-		l.file = nil
-	}
 	if l.file == nil {
 		l.size = 0
 		if info, err := os.Stat(l.path); err != nil {
@@ -111,7 +111,9 @@ func (l *Log) write(text []byte) {
 		l.file, _ = os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	}
 	n, _ := l.file.Write(text)
-	l.size += int64(n)
+	if l.size += int64(n); l.size >= maxLogBytes || l.closed {
+		l.release()
+	}
 }
 
 // logStream cuts one source of output into lines, so that no secret is split.

@@ -101,6 +101,12 @@ func (s *Server) start(old *Server) {
 		if s.life.Err() == nil {
 			s.supervise()
 		}
+		s.mu.Lock()
+		twin := s.twin
+		s.mu.Unlock()
+		if twin != nil {
+			<-twin.stopped
+		}
 	})
 }
 
@@ -287,7 +293,9 @@ func (s *Server) Legacy() *Server {
 		def.Entry.ProtocolVersion, def.Entry.Lazy = mcpclient.Legacy, true
 		s.twin = newServer(s.set, s.cfg, def, s.names)
 		s.twin.hidden = true
-		context.AfterFunc(s.life, s.twin.stop)
+		if context.AfterFunc(s.life, s.twin.stop); s.life.Err() != nil {
+			s.twin.stop() // At once, so that it starts nothing.
+		}
 		s.twin.start(nil)
 	}
 	return s.twin

@@ -154,13 +154,14 @@ func (s *Set) WaitConnected(ctx context.Context, slow func(names []string)) {
 func (s *Set) wait(ctx context.Context, slow func([]string), ready func(Info) bool) {
 	changed := make(chan struct{}, 1)
 	defer s.Watch(func(_, _ Info) { signal(changed) })()
-	late, waiting := time.After(slowAfter), slices.Clone(s.all())
-	for {
-		if waiting = slices.DeleteFunc(waiting, func(server *Server) bool { return ready(server.snapshot()) }); len(waiting) == 0 {
+	for late := time.After(slowAfter); ; {
+		waiting := slices.DeleteFunc(slices.Clone(s.all()), func(server *Server) bool { return ready(server.snapshot()) })
+		if len(waiting) == 0 || s.life.Err() != nil {
 			return
 		}
 		select {
 		case <-changed:
+		case <-waiting[0].life.Done(): // Removed or replaced.
 		case <-ctx.Done():
 			return
 		case <-late:

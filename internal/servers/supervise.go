@@ -126,10 +126,14 @@ func (s *Server) run() (lasted time.Duration, err error) {
 	return time.Since(opened), err
 }
 
-// conclude ends the attempt that calls are waiting for.
+// conclude ends the attempt that calls are waiting for, unless a restart has
+// overtaken it: its credentials, for one, may be out of date.
 func (s *Server) conclude(conn *connection, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if len(s.restart) > 0 {
+		return
+	}
 	s.conn, s.attempt.err = conn, err
 	close(s.attempt.done)
 	s.attempt = &attempt{done: make(chan struct{})}
@@ -162,6 +166,11 @@ func (s *Server) fail(err error) {
 func (s *Server) attend(conn *connection) error {
 	pace := rate.NewLimiter(2, 10) // A server may announce changes without end.
 	var due <-chan time.Time
+	defer func() {
+		if due != nil {
+			signal(s.stale) // For the next connection, or every result would wait for this listing.
+		}
+	}()
 	for {
 		select {
 		case <-s.life.Done():

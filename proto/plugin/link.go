@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,10 @@ var ErrTooLarge = errors.New("the server sent a message over the limit")
 
 // maxQueuedFrames is how far the host may run ahead of a slow server.
 const maxQueuedFrames = 1024
+
+// maxUnaskedBytes is the size of the largest message that is not a response.
+// The host would need several times its size just to ignore one.
+const maxUnaskedBytes = 2 << 20
 
 // Link is a transport's connection to the host. It is safe for concurrent use.
 type Link struct {
@@ -116,7 +121,19 @@ func (l *Link) Send(message []byte) error {
 	if len(message) > l.MaxFrameBytes {
 		return l.errTooLarge()
 	}
+	if len(bytes.TrimSpace(message)) == 0 {
+		return nil
+	}
+	if len(message) > maxUnaskedBytes && !mayRespond(message) {
+		_, err := fmt.Fprintf(l.Log, "dropped %d bytes: what is not a response may have at most %d MiB\n", len(message), maxUnaskedBytes>>20)
+		return err
+	}
 	return l.send(&pluginv1.ConnectResponse{Kind: &pluginv1.ConnectResponse_Frame{Frame: &pluginv1.Frame{Json: message}}})
+}
+
+// mayRespond looks at the start of a long message first, which nearly always tells.
+func mayRespond(message []byte) bool {
+	return bytes.Contains(message[:100], []byte(`"result"`)) || gjson.GetBytes(message, "result").Exists() || gjson.GetBytes(message, "error").Exists()
 }
 
 func (l *Link) errTooLarge() error {
