@@ -44,24 +44,33 @@ func (c *Client) exchange(ctx context.Context, body net.Buffers, reply *Builder)
 		hangUp(nil)
 	}
 
-	resp, err := c.http.Do(c.request(live, body))
-	if err == nil {
-		stream := &watchedReader{r: resp.Body, silence: silence, limit: c.cfg.Stall}
-		if err = c.read(resp, stream, reply); err == nil && !stream.ended {
-			// Only a response read to its end frees the connection for the next
-			// step, but the reply need not wait for that.
-			silence.Reset(drainTime)
-			go func() {
-				defer release()
-				defer resp.Body.Close()
-				_, _ = io.Copy(io.Discard, resp.Body)
-			}()
-			return nil
-		}
-		resp.Body.Close()
+	resp, err := c.http.Do(c.request(live, body)) //nolint:bodyclose // finish closes it.
+	if err != nil {
+		release()
+		return c.cause(live, err)
 	}
-	release()
-	if err != nil && errors.Is(context.Cause(live), errStalled) {
+	stream := &watchedReader{r: resp.Body, silence: silence, limit: c.cfg.Stall}
+	finish := func() {
+		resp.Body.Close()
+		release()
+	}
+	if err := c.read(resp, stream, reply); err != nil || stream.ended {
+		finish()
+		return c.cause(live, err)
+	}
+	// Only a response read to its end frees the connection for the next step,
+	// but the reply need not wait for that.
+	silence.Reset(drainTime)
+	go func() {
+		defer finish()
+		_, _ = io.Copy(io.Discard, resp.Body)
+	}()
+	return nil
+}
+
+// cause returns the reason behind the error, if any, of a request made with ctx.
+func (c *Client) cause(ctx context.Context, err error) error {
+	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
 		return fmt.Errorf("%w: nothing came for %v", errStalled, c.cfg.Stall)
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
