@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -38,9 +39,9 @@ func (u *webUser) browse(finish func(redirect string, stdin io.Writer), text str
 	if err := cmd.Start(); err != nil {
 		u.t.Fatal(err)
 	}
-	var output string
+	before := u.said.Len()
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if output += lines.Text() + "\n"; strings.HasPrefix(lines.Text(), "http://") {
+		if u.said.WriteString(lines.Text() + "\n"); strings.HasPrefix(lines.Text(), "http://") {
 			redirect, err := oauthtest.Consent(lines.Text())
 			if err != nil {
 				u.t.Fatal(err)
@@ -48,7 +49,7 @@ func (u *webUser) browse(finish func(redirect string, stdin io.Writer), text str
 			finish(redirect, stdin)
 		}
 	}
-	u.said.WriteString(output)
+	output := u.said.String()[before:]
 	if err := cmd.Wait(); err != nil || !strings.Contains(output, text) {
 		u.t.Fatalf("host %s: %v, want %q in:\n%s", strings.Join(args, " "), err, text, output)
 	}
@@ -149,6 +150,34 @@ func TestSignInRefreshesOnceAcrossProcesses(t *testing.T) {
 	if info, err := os.Stat(u.Path(webTokens)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the token file: %v, %v", info, err)
 	}
+}
+
+func TestSignInSurvivesAnInterruptedRefresh(t *testing.T) {
+	t.Parallel()
+	u, site := newSignInUser(t, "modern", oauthtest.Options{})
+	u.login()
+	site.Revoke(false)
+	var spent atomic.Bool
+	release := make(chan struct{})
+	site.Change(func(o *oauthtest.Options) {
+		o.OnRefresh = func() {
+			spent.Store(true)
+			select {
+			case <-release:
+			case <-t.Context().Done():
+			}
+		}
+	})
+	cmd := u.Command("mcp", "list")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	ht.Eventually(t, "a refresh", spent.Load)
+	_ = cmd.Process.Signal(os.Interrupt)
+	ht.Eventually(t, "the plugin to stop", func() bool { return len(u.Processes()) <= 1 })
+	close(release)
+	_ = cmd.Wait()
+	u.expect(0, "echo: hi", "mcp", "call", "web", "echo", `{"text":"hi"}`)
 }
 
 func TestSignInWithoutRegistration(t *testing.T) {

@@ -82,7 +82,7 @@ func (c *connection) post(ctx context.Context, m *remote.Message) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	resp, err := c.server.Do(ctx, http.MethodPost, c.endpoint, http.Header{"Content-Type": {"application/json"}}, m.JSON)
+	resp, err := c.server.Do(ctx, http.MethodPost, c.endpoint, http.Header{"Content-Type": {"application/json"}}, m.JSON) //nolint:bodyclose // Discard does.
 	if remote.Status(err) == http.StatusNotFound && !m.Opens() {
 		return fmt.Errorf("%w: %w", remote.ErrSessionLost, err)
 	}

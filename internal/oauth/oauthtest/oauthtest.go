@@ -30,8 +30,8 @@ type Options struct {
 	Metadata     map[string]any // Replaces fields of the issuer's metadata.
 	Answer       url.Values     // Replaces parameters of the redirect.
 	Scope        string         // What the endpoint demands of a token.
-	ExpiresIn    int            // In seconds; negative for tokens that come expired.
 	TokenFailure int            // A status for the token endpoint to fail with.
+	OnRefresh    func()         // Runs once a refresh token is spent, before the answer.
 }
 
 // A Client is a registration.
@@ -222,6 +222,9 @@ func (s *Site) token(w http.ResponseWriter, r *http.Request) {
 		s.issue(w, asked.Get("scope"))
 	case live:
 		delete(s.refresh, old)
+		if s.options.OnRefresh != nil {
+			s.options.OnRefresh()
+		}
 		s.issue(w, scope)
 	default:
 		clear(s.access)
@@ -232,11 +235,9 @@ func (s *Site) token(w http.ResponseWriter, r *http.Request) {
 
 func (s *Site) issue(w http.ResponseWriter, scope string) {
 	access, refresh := Secret+rand.Text(), Secret+rand.Text()
-	if s.refresh[refresh] = scope; s.options.ExpiresIn >= 0 {
-		s.access[access] = scope
-	}
+	s.access[access], s.refresh[refresh] = scope, scope
 	reply(w, http.StatusOK, map[string]any{
-		"token_type": "Bearer", "access_token": access, "refresh_token": refresh, "expires_in": cmp.Or(s.options.ExpiresIn, 3600),
+		"token_type": "Bearer", "access_token": access, "refresh_token": refresh, "expires_in": 3600,
 	})
 }
 
