@@ -36,11 +36,11 @@ func answer(t *testing.T, ask elicit.Asker, params string) (result string, notic
 func TestFieldsKeepSchemaOrder(t *testing.T) {
 	var got []string
 	for _, f := range elicit.Fields(json.RawMessage(everyKind)) {
-		s := f.Name + ":" + string(f.Kind)
+		words := []string{f.Name + ":" + string(f.Kind)}
 		for _, o := range f.Options {
-			s += fmt.Sprintf(",%s=%s", o.Title, o.Value)
+			words = append(words, fmt.Sprintf("%s=%s", o.Title, o.Value))
 		}
-		got = append(got, s)
+		got = append(got, strings.Join(words, ","))
 	}
 	want := `name:string age:integer score:number ok:boolean bare:enum,a="a",b="b" named:enum,A="a",B="b" titled:enum,A="a" many:multi,A="a",b="b"`
 	if got := strings.Join(got, " "); got != want {

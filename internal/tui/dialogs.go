@@ -3,9 +3,11 @@ package tui
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/host/host/internal/browser"
+	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/elicit"
 	"github.com/host/host/internal/permission"
 	"github.com/host/host/internal/tui/dialog"
@@ -81,8 +83,30 @@ func ask[T any](ctx context.Context, s *screen, build func(done func(T)) dialog.
 }
 
 func (s *screen) askPermission(ctx context.Context, p permission.Prompt) (permission.Answer, error) {
-	p.Path, p.File = s.shorten(p.Path), s.shorten(p.File)
-	return ask(ctx, s, func(done func(permission.Answer)) dialog.Dialog { return dialog.Permission(p, done) })
+	shown := p
+	shown.Path, shown.File = s.shorten(p.Path), s.shorten(p.File)
+	return ask(ctx, s, func(done func(permission.Answer)) dialog.Dialog {
+		return dialog.Permission(shown, func(answer permission.Answer) {
+			if answer.Choice == permission.Always && p.File != "" {
+				s.saving = append(s.saving, p)
+			}
+			done(answer)
+		})
+	})
+}
+
+// confirmSaved says what became of the rules that the user asked to keep. The
+// gate has dealt with them by the time a call ends.
+func (s *screen) confirmSaved() {
+	for _, p := range s.saving {
+		rules, file := strings.Join(p.Rules, ", "), s.shorten(p.File)
+		if slices.Contains(s.app.Gate.Rules(), config.Rule{Text: p.Rules[0], File: p.File}) {
+			s.transcript.Add(transcript.Info("Always allowed: " + rules + ", saved in " + file))
+		} else {
+			s.transcript.Add(transcript.Warning(rules + " could not be saved in " + file + ", so it lasts until exit"))
+		}
+	}
+	s.saving = nil
 }
 
 func (s *screen) askForInput(ctx context.Context, req elicit.Request) (elicit.Answer, error) {

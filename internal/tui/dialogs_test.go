@@ -45,8 +45,20 @@ func TestPermissionAnswers(t *testing.T) {
 			if saved := strings.Contains(u.Read(".agents/config.json"), "mcp:m_echo"); saved != c.save {
 				t.Errorf("rule saved: %t", saved)
 			}
+			if c.save {
+				u.see("Always allowed: mcp:m_echo, saved in .agents/config.json")
+			}
 		})
 	}
+}
+
+func TestARuleThatCannotBeSavedIsReported(t *testing.T) {
+	u := start(t, setup{script: []llmtest.Reply{use("bash", `{"command":"touch a"}`), say("finished")}})
+	u.enter("go")
+	u.see("y once")
+	u.Write(".agents", "a file where the folder would go")
+	u.press("a")
+	u.idle("✓ bash", "could not be saved in .agents/config.json")
 }
 
 func TestAPromptShowsAllThatItApproves(t *testing.T) {
@@ -126,12 +138,12 @@ func form(properties string, required ...string) string {
 
 func TestAFormOfEveryKind(t *testing.T) {
 	u := start(t, setup{servers: oneServer, width: 60, height: 20})
-	padding := ""
+	var padding strings.Builder
 	for i := range 12 {
-		padding += fmt.Sprintf(`"x%d":{"type":"string"},`, i)
+		fmt.Fprintf(&padding, `"x%d":{"type":"string"},`, i)
 	}
 	u.elicit(form(`"name":{"type":"string","title":"Name","description":"In full"},"age":{"type":"integer","maximum":99,"default":30},`+
-		`"ratio":{"type":"number","default":0.5},"ok":{"type":"boolean"},"pet":{"type":"string","enum":["cat","dog"],"default":"cat"},`+padding+
+		`"ratio":{"type":"number","default":0.5},"ok":{"type":"boolean"},"pet":{"type":"string","enum":["cat","dog"],"default":"cat"},`+padding.String()+
 		`"tags":{"type":"array","maxItems":2,"items":{"enum":["a","b","c"]},"default":["a"]}`, "name"))
 	u.see("m asks for input", "Who are you?", "❯ Name*", "In full", "30", "↓", "Enter submit")
 	u.press(tcell.KeyTab, "100", tcell.KeyEnter)

@@ -171,12 +171,12 @@ func (s *screen) reload(also func()) {
 // announce says when a server fails and when it is back, once for each.
 func (s *screen) announce(info servers.Info) {
 	last, awaited := s.awaited[info.Name]
-	switch {
-	case info.Status == last, info.Status == servers.Connecting:
+	switch info.Status {
+	case last, servers.Connecting:
 		return
-	case info.Status == servers.Error:
+	case servers.Error:
 		s.transcript.Add(transcript.Failure(info.Name + ": " + info.Error))
-	case info.Status == servers.NeedsLogin:
+	case servers.NeedsLogin:
 		s.transcript.Add(transcript.Warning(fmt.Sprintf("%s needs you to sign in: /mcp login %[1]s", info.Name)))
 	default:
 		if awaited && info.Status == servers.OK {

@@ -46,7 +46,7 @@ func mentions(text string) []string {
 	var names []string
 	seen := map[string]bool{}
 	for at, r := range text {
-		if r != '@' || at > 0 && !strings.Contains(" \t\n(", text[at-1:at]) {
+		if r != '@' || at > 0 && !strings.ContainsAny(text[at-1:at], " \t\n(") {
 			continue
 		}
 		rest := text[at+1 : min(at+1+maxName, len(text))]

@@ -19,6 +19,7 @@ import (
 
 	"github.com/host/host/internal/agent"
 	"github.com/host/host/internal/app"
+	"github.com/host/host/internal/permission"
 	"github.com/host/host/internal/servers"
 	"github.com/host/host/internal/tui/dialog"
 	"github.com/host/host/internal/tui/editor"
@@ -87,8 +88,9 @@ type screen struct {
 	typedAt   time.Time // When the user last typed something unfinished.
 	quitArmed bool      // The last key was a Ctrl+C with nothing to interrupt.
 
-	opened    []dialog.Dialog // By the user. The last is on top.
-	questions []*question     // Waiting for the user. The first is above all else.
+	opened    []dialog.Dialog     // By the user. The last is on top.
+	questions []*question         // Waiting for the user. The first is above all else.
+	saving    []permission.Prompt // Answered with "always".
 
 	running *task
 	queued  []*task

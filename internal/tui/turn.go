@@ -173,6 +173,7 @@ func (s *screen) apply(event agent.Event) {
 		if call := st.calls[e.ID]; call != nil {
 			call.End(e.Result, e.Duration, e.Refused)
 		}
+		s.confirmSaved()
 	case agent.CompactionStarted:
 		s.transcript.Add(transcript.Info("Summarising the conversation to make room…"))
 	case agent.CompactionEnded:

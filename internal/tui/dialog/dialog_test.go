@@ -2,6 +2,7 @@ package dialog_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func TestAnyKeysAtAnySizeKeepADialogOnScreen(t *testing.T) {
 				if width < 60 || height < 20 {
 					continue // It need only not crash.
 				}
-				rows := append(view.Rows, view.Hints...)
+				rows := slices.Concat(view.Rows, view.Hints)
 				if len(rows) > height {
 					t.Fatalf("%s: %d rows at %dx%d", name, len(rows), width, height)
 				}

@@ -215,10 +215,11 @@ func toolRows(spec tool.Spec, chosen, expanded bool, width int) []styled.Row {
 	if expanded {
 		parts = append(parts, inner.Fill(styled.Plain, cmp.Or(spec.Description, "No description."))...)
 		for _, f := range elicit.Fields(spec.Schema) {
-			kind := string(f.Kind)
-			for i, o := range f.Options {
-				kind += []string{": ", " | "}[min(i, 1)] + o.Title
+			var titles []string
+			for _, o := range f.Options {
+				titles = append(titles, o.Title)
 			}
+			kind := cmp.Or(strings.Join(titles, " | "), string(f.Kind))
 			if f.Required {
 				kind += ", required"
 			}

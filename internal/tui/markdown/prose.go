@@ -14,7 +14,7 @@ import (
 )
 
 var gfm = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser))
+	return parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser()))
 })
 
 // renderer turns one stretch of prose into parts.

@@ -180,8 +180,7 @@ func (t Text) splitAt(n int) (head, tail Text) {
 		case n == 0:
 			return t[:i:i], t[i:]
 		case n < len(s.text):
-			head = append(t[:i:i], Span{s.text[:n], s.Style})
-			return head, append(Text{{s.text[n:], s.Style &^ Caret}}, t[i+1:]...)
+			return append(t[:i:i], Span{s.text[:n], s.Style}), append(Text{{s.text[n:], s.Style &^ Caret}}, t[i+1:]...)
 		}
 		n -= len(s.text)
 	}

@@ -150,14 +150,14 @@ func (d *device) style(s styled.Style) tcell.Style {
 }
 
 func (d *device) sgr(s styled.Style) string {
-	codes := "\x1b[0"
-	for i, code := range []string{";1", ";2", ";3", ";4", ";9"} {
+	codes := []string{"0"}
+	for i, code := range []string{"1", "2", "3", "4", "9"} {
 		if s&(styled.Bold<<i) != 0 {
-			codes += code
+			codes = append(codes, code)
 		}
 	}
 	if c := d.color(s); c != 0 {
-		codes += fmt.Sprint(";", 30+c)
+		codes = append(codes, fmt.Sprint(30+c))
 	}
-	return codes + "m"
+	return "\x1b[" + strings.Join(codes, ";") + "m"
 }

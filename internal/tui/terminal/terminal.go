@@ -94,8 +94,7 @@ func (t *Terminal) runPosted() {
 	}
 }
 
-// RestoreOnPanic, deferred in a goroutine, gives the terminal back before a
-// panic is printed.
+// RestoreOnPanic gives the terminal back before a panic is printed. Defer it.
 func (t *Terminal) RestoreOnPanic() {
 	if p := recover(); p != nil {
 		t.device.Fini()
