@@ -25,7 +25,7 @@ func listen(t *testing.T, token string) *Door {
 }
 
 // serve returns a channel that is closed when Serve returns.
-func serve(t *testing.T, drain, abort context.Context, d *Door, handler http.HandlerFunc) <-chan struct{} {
+func serve(drain, abort context.Context, t *testing.T, d *Door, handler http.HandlerFunc) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -59,8 +59,8 @@ func get(d *Door, path string, headers ...string) int {
 
 func TestWhoMayComeIn(t *testing.T) {
 	open, locked := listen(t, ""), listen(t, "secret")
-	serve(t, t.Context(), t.Context(), open, admit)
-	serve(t, t.Context(), t.Context(), locked, admit)
+	serve(t.Context(), t.Context(), t, open, admit)
+	serve(t.Context(), t.Context(), t, locked, admit)
 	for _, c := range []struct {
 		door    *Door
 		path    string
@@ -108,7 +108,7 @@ func TestAnotherUserIsRefused(t *testing.T) {
 		t.Skipf("%s does not say who owns a socket here", runtime.GOOS)
 	}
 	d.guard.uid++ // The test's own connections are now a stranger's.
-	serve(t, t.Context(), t.Context(), d, admit)
+	serve(t.Context(), t.Context(), t, d, admit)
 	if got := get(d, "/mcp"); got != http.StatusForbidden {
 		t.Errorf("status %d, want 403", got)
 	}
@@ -142,7 +142,7 @@ func TestIsOwnURL(t *testing.T) {
 func TestSlowSenderIsDropped(t *testing.T) {
 	t.Parallel()
 	d := listen(t, "")
-	serve(t, t.Context(), t.Context(), d, admit)
+	serve(t.Context(), t.Context(), t, d, admit)
 	slow, err := net.Dial("tcp", d.address().String())
 	if err != nil {
 		t.Fatal(err)
@@ -164,7 +164,7 @@ func TestDrainFinishesRequestsAndAbortEndsThem(t *testing.T) {
 	abort, startAbort := context.WithCancel(t.Context())
 	defer startAbort()
 	d, entered, finish := listen(t, ""), make(chan struct{}), make(chan struct{})
-	done := serve(t, drain, abort, d, func(_ http.ResponseWriter, r *http.Request) {
+	done := serve(drain, abort, t, d, func(_ http.ResponseWriter, r *http.Request) {
 		entered <- struct{}{}
 		select {
 		case <-finish:
