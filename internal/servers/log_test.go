@@ -20,6 +20,14 @@ func TestTheLogHidesASecretHoweverItArrives(t *testing.T) {
 	}
 }
 
+func TestAClosedLogHearsALateWriterButKeepsNothingOpen(t *testing.T) {
+	log := NewLog(t.TempDir(), "s")
+	log.Close()
+	if log.note("late"); log.file != nil || !strings.Contains(log.Text(), "late") {
+		t.Errorf("the file is %v, and the log holds %q", log.file, log.Text())
+	}
+}
+
 func TestTheLogIsBoundedAndKeepsItsEnd(t *testing.T) {
 	log := NewLog(t.TempDir(), "s")
 	stream := log.Stream()

@@ -116,7 +116,8 @@ func (l *Link) Receive() (Frame, error) {
 }
 
 // Send passes a message from the server to the host, and does not keep it. The
-// host checks it, and logs what is not JSON-RPC.
+// host checks it, and logs what is not JSON-RPC. A huge message that is not a
+// response goes no further than a line in the log.
 func (l *Link) Send(message []byte) error {
 	if len(message) > l.MaxFrameBytes {
 		return l.errTooLarge()
