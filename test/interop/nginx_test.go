@@ -32,6 +32,7 @@ func TestTwoReplicasBehindNginxOutliveOne(t *testing.T) {
 	u.Env = append(u.Env, "HOST_MCP_TOKEN="+token)
 	replicas := []*servetest.Host{servetest.Start(t, u, "--mcp-expose=all"), servetest.Start(t, u, "--mcp-expose=all")}
 	url, client := startNginx(t, u, replicas)
+	client.Transport.(*http.Transport).MaxIdleConnsPerHost = 16
 	client.Transport = &oauth2.Transport{Base: client.Transport, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})}
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -44,8 +45,11 @@ func TestTwoReplicasBehindNginxOutliveOne(t *testing.T) {
 		running.Go(func() { loads[i].run(ctx, transport, []string{"2025-11-25", "2026-07-28"}[i%2]) })
 	}
 	awaitCalls := func(mayFail int64) {
+		var goals []int64
 		for i := range loads {
-			goal := loads[i].succeeded.Load() + callsEach
+			goals = append(goals, loads[i].succeeded.Load()+callsEach)
+		}
+		for i, goal := range goals {
 			hosttest.Eventually(t, "calls to succeed", func() bool { return loads[i].succeeded.Load() >= goal || loads[i].failed.Load() > mayFail })
 			if failed := loads[i].failed.Load(); failed > mayFail {
 				t.Fatalf("client %d failed %d times, last with: %v", i, failed, *loads[i].lastError.Load())
