@@ -78,7 +78,7 @@ func FuzzFrame(f *testing.F) {
 				}
 			}
 			rpcError(m.Error)
-			result := json.RawMessage(m.Result)
+			result := m.Result
 			if text := ToolResult(result).Text + ResourceResult(result).Text + PromptResult(result).Text; !utf8.ValidString(text) {
 				t.Fatalf("%q gave text that is not UTF-8", one)
 			}
@@ -91,7 +91,7 @@ func BenchmarkResult(b *testing.B) {
 	b.SetBytes(int64(len(frame)))
 	for b.Loop() {
 		m, err := parse(frame, maxValues)
-		if err != nil || ToolResult(json.RawMessage(m.Result)).Text == "" {
+		if err != nil || ToolResult(m.Result).Text == "" {
 			b.Fatal(err)
 		}
 	}

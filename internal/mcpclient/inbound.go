@@ -21,7 +21,7 @@ const methodElicit = "elicitation/create"
 // handle deals with a request or notification from the server. It runs on the
 // reading goroutine, so it never waits for anyone.
 func (c *Conn) handle(m message) {
-	params := json.RawMessage(m.Params)
+	params := m.Params
 	if !absent(m.ID) {
 		c.serve(m)
 		return
@@ -107,7 +107,7 @@ func (c *Conn) serve(m message) {
 			defer release()
 			caller = calls[0].caller
 		}
-		result, err := c.answer(asking, caller, m.Method, json.RawMessage(m.Params))
+		result, err := c.answer(asking, caller, m.Method, m.Params)
 		if err != nil && asking.Err() != nil && m.Method == methodElicit {
 			result, err = json.RawMessage(`{"action":"cancel"}`), nil
 		}

@@ -53,7 +53,7 @@ var errHungUp = errors.New("the host closed the connection")
 // Close must not wait: the SDK holds a lock that reading needs.
 func (w *wire) Close() error {
 	w.conn.HangUp()
-	go w.conn.link.Close() //nolint:errcheck // The link's owner closes it too, and hears the outcome.
+	go w.conn.link.Close() // The link's owner closes it too, and hears the outcome.
 	return nil
 }
 
@@ -140,7 +140,7 @@ func (w *wire) next() ([]byte, error) {
 func (w *wire) response(id int64, m message) *jsonrpc.Response {
 	response := &jsonrpc.Response{}
 	response.ID, _ = jsonrpc.MakeID(float64(id))
-	reply := &sealed{result: json.RawMessage(m.Result)}
+	reply := &sealed{result: m.Result}
 	if !absent(m.Error) {
 		reply.err = rpcError(m.Error)
 	} else if absent(m.Result) {

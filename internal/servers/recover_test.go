@@ -32,7 +32,7 @@ func begin(t *testing.T, set *servers.Set, u *ht.User, entries ht.Object) {
 func TestAStrayReplyDoesNotTakeACallsPlace(t *testing.T) {
 	set, _, apply := open(t)
 	apply(ht.Object{"s": ht.Object{"command": "mockmcp", "toolTimeoutMs": 10_000}}, false)
-	result := call(t, get(t, set, "s"), "raw", ht.Object{
+	result := call(t, get(t, set), "raw", ht.Object{
 		"lines": []string{`{"jsonrpc":"2.0","id":1,"result":{}}`, `{"jsonrpc":"2.0","id":999,"result":{}}`}, "result": ht.Object{"content": "mine"},
 	})
 	ht.Contains(t, result.Text, "mine")
@@ -44,7 +44,7 @@ func TestARestartOvertakesAnAttemptUnderWay(t *testing.T) {
 	script := `test -e began && exec mockmcp; touch began; until test -e asked; do sleep 0.01; done; exit 1`
 	begin(t, set, u, ht.Object{"s": ht.Object{"command": "sh", "args": []string{"-c", script}, "protocolVersion": "2025-11-25"}})
 	ht.Eventually(t, "the first start", func() bool { _, err := os.Stat(u.Path("began")); return err == nil })
-	server := get(t, set, "s")
+	server := get(t, set)
 	server.Restart()
 	u.Write("asked", "")
 	if err := server.Connect(t.Context()); err != nil {
@@ -66,7 +66,7 @@ func TestWaitingEndsWhenTheServerIsReplaced(t *testing.T) {
 func TestAChangeAnnouncedJustBeforeACrashIsStillFollowed(t *testing.T) {
 	set, u, apply := open(t)
 	apply(ht.Object{"s": ht.Mock("-events", "events")}, false)
-	server, heard := get(t, set, "s"), make(chan struct{}, 100)
+	server, heard := get(t, set), make(chan struct{}, 100)
 	// Enough changes that listings are being spaced out, and then one that has to wait its turn.
 	changed := ht.Object{"lines": []string{`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`}, "result": ht.Object{}}
 	for range 12 {
@@ -83,7 +83,7 @@ func TestACallCutShortByAReloadSaysSo(t *testing.T) {
 	set, u, apply := open(t)
 	entries := ht.Object{"s": ht.Mock("-events", "events")}
 	apply(entries, false)
-	server, results := get(t, set, "s"), make(chan tool.Result)
+	server, results := get(t, set), make(chan tool.Result)
 	go func() { results <- call(t, server, "sleep", ht.Object{"ms": 100_000}) }()
 	ht.Eventually(t, "the call to arrive", func() bool { return strings.Contains(u.Read("events"), "100000") })
 	apply(entries, true)

@@ -37,8 +37,9 @@ func open(t *testing.T) (*servers.Set, *ht.User, func(entries ht.Object, restart
 	}
 }
 
-func get(t *testing.T, set *servers.Set, name string) *servers.Server {
-	server, err := set.Get(name)
+// get returns the server named s.
+func get(t *testing.T, set *servers.Set) *servers.Server {
+	server, err := set.Get("s")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +94,7 @@ func TestPromptsAndCompletion(t *testing.T) {
 		"prompts/list": {"prompts":[{"name":"review","arguments":[{"name":"file","required":true}]}]},
 		"prompts/get": {"messages":[{"role":"user","content":{"type":"text","text":"Review it."}}]},
 		"completion/complete": {"completion":{"values":["a.go","b.go"]}}}`)}, false)
-	server := get(t, set, "s")
+	server := get(t, set)
 	if prompts, err := server.Prompts(t.Context()); err != nil || prompts[0].Name != "review" || !prompts[0].Arguments[0].Required {
 		t.Errorf("got %s, %v", ht.JSON(prompts), err)
 	}

@@ -40,7 +40,7 @@ func (s toolServer) Run(stream pluginv1.Tool_RunServer) error {
 		for {
 			request, err := stream.Recv()
 			if err != nil {
-				return nil //nolint:nilerr // The host has hung up, and nobody is left to tell.
+				return nil // The host has hung up, and nobody is left to tell.
 			}
 			if call := request.GetCall(); call != nil {
 				calls.start(ctx, request.GetId(), s.tool, call)

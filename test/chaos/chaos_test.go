@@ -263,13 +263,13 @@ func (s *storm) recover() {
 	for _, target := range targets {
 		waiting.Go(func() {
 			for deadline := time.Now().Add(ht.Patience); ; time.Sleep(10 * time.Millisecond) {
-				result := s.call(target, time.Hour)
-				if !result.IsError {
+				switch result := s.call(target, time.Hour); {
+				case !result.IsError:
 					return
-				} else if time.Now().After(deadline) {
+				case time.Now().After(deadline):
 					s.Errorf("%s did not recover: %s", target, result.Text)
 					return
-				} else if strings.Contains(result.Text, "host mcp login") {
+				case strings.Contains(result.Text, "host mcp login"):
 					s.login()
 				}
 			}
