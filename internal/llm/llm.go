@@ -41,10 +41,6 @@ type Request struct {
 	Messages []*Message
 
 	Effort Effort
-
-	// TextOnly forbids calls. Unlike leaving Tools out, it keeps the prefix
-	// that the provider has cached.
-	TextOnly bool
 }
 
 // Reply is a model's answer.

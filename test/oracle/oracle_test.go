@@ -61,7 +61,7 @@ func TestSDKsAgree(t *testing.T) {
 					scripted.Reasoning = "" // reasoning_content is other providers' extension.
 				}
 				server.Script(scripted, scripted)
-				req.Effort, req.TextOnly = append([]llm.Effort{""}, llm.Efforts()...)[step], step == len(script)-1
+				req.Effort = append([]llm.Effort{""}, llm.Efforts()...)[step]
 				reply, err := model.Stream(t.Context(), req, func(llm.Delta) {})
 				if err != nil {
 					t.Fatal(err)

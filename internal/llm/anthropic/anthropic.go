@@ -23,11 +23,10 @@ type head struct {
 	Stream       bool         `json:"stream"`
 	Thinking     thinking     `json:"thinking,omitzero"`
 	OutputConfig outputConfig `json:"output_config,omitzero"`
-	ToolChoice   typed        `json:"tool_choice,omitzero"`
 	System       []block      `json:"system,omitempty"`
 }
 
-type typed struct {
+type cacheControl struct {
 	Type string `json:"type"`
 }
 
@@ -63,7 +62,7 @@ type block struct {
 	ToolUseID    string          `json:"tool_use_id,omitempty"`
 	IsError      bool            `json:"is_error,omitempty"`
 	Content      []block         `json:"content,omitempty"`
-	CacheControl typed           `json:"cache_control,omitzero"`
+	CacheControl cacheControl    `json:"cache_control,omitzero"`
 	seal
 }
 
@@ -157,13 +156,10 @@ func imageBlock(image tool.Image) block {
 func (Format) Body(req wire.Request) net.Buffers {
 	h := head{Model: req.Model, MaxTokens: req.MaxOutput, Stream: true}
 	if req.System != "" {
-		h.System = []block{{Type: "text", Text: req.System, CacheControl: typed{"ephemeral"}}}
+		h.System = []block{{Type: "text", Text: req.System, CacheControl: cacheControl{"ephemeral"}}}
 	}
 	if req.Effort != "" {
 		h.Thinking, h.OutputConfig = thinking{"adaptive", "summarized"}, outputConfig{req.Effort}
-	}
-	if req.TextOnly {
-		h.ToolChoice = typed{"none"}
 	}
 	recent := max(len(req.Turns)-3, 0)
 	body := append(req.Open(h, "messages"), req.Turns[:recent]...)

@@ -34,7 +34,6 @@ type head struct {
 	Stream        bool          `json:"stream"`
 	StreamOptions streamOptions `json:"stream_options"`
 	Effort        llm.Effort    `json:"reasoning_effort,omitempty"`
-	ToolChoice    string        `json:"tool_choice,omitempty"`
 	CacheControl  cacheControl  `json:"cache_control,omitzero"`
 }
 
@@ -175,9 +174,6 @@ func (f Format) Assistant(parts []llm.Part) []any {
 // Body implements [wire.Format].
 func (f Format) Body(req wire.Request) net.Buffers {
 	h := head{Model: req.Model, Stream: true, StreamOptions: streamOptions{true}, Effort: req.Effort}
-	if req.TextOnly {
-		h.ToolChoice = "none"
-	}
 	if f.AskForCache {
 		h.CacheControl = cacheControl{"ephemeral"}
 	}

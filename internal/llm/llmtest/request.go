@@ -24,7 +24,6 @@ type Request struct {
 	Model    string
 	System   string
 	Effort   llm.Effort
-	TextOnly bool
 	Tools    []tool.Spec    // With Name, Description and Schema.
 	Messages []*llm.Message // They alternate. The state of a part is its signature.
 }
@@ -68,7 +67,6 @@ func parse(r *http.Request, body []byte) (Request, error) {
 	}
 	root := gjson.ParseBytes(body)
 	p.Model = root.Get("model").Str
-	p.TextOnly = root.Get("tool_choice").Str == "none" || root.Get("tool_choice.type").Str == "none"
 	switch r.URL.Path {
 	case "/v1/messages":
 		p.anthropic(root)
@@ -80,7 +78,7 @@ func parse(r *http.Request, body []byte) (Request, error) {
 		return p.Request, fmt.Errorf("there is nothing at %s", r.URL.Path)
 	}
 	p.require(p.Model != "" && root.Get("stream").Bool(), "model and stream are required")
-	p.require(len(p.Tools) > 0 || !root.Get("tools").Exists() && !p.TextOnly, "tools is empty")
+	p.require(len(p.Tools) > 0 || !root.Get("tools").Exists(), "tools is empty")
 	p.checkTools()
 	p.checkMessages()
 	return p.Request, errors.Join(p.faults...)

@@ -23,7 +23,6 @@ type head struct {
 	Store        bool      `json:"store"`
 	Include      []string  `json:"include,omitempty"`
 	Reasoning    reasoning `json:"reasoning,omitzero"`
-	ToolChoice   string    `json:"tool_choice,omitempty"`
 	Instructions string    `json:"instructions,omitempty"`
 }
 
@@ -152,9 +151,6 @@ func (Format) Body(req wire.Request) net.Buffers {
 	}
 	if req.Effort != "" {
 		h.Reasoning = reasoning{req.Effort, "auto"}
-	}
-	if req.TextOnly {
-		h.ToolChoice = "none"
 	}
 	return append(append(req.Open(h, "input"), req.Turns...), []byte("]}"))
 }

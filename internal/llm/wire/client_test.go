@@ -133,12 +133,11 @@ func TestReplyIsStreamedAndSentBackWhole(t *testing.T) {
 		equal(t, "text", c.shown(llm.DeltaText), rich.Text)
 		equal(t, "reasoning", c.shown(llm.DeltaReasoning), rich.Reasoning)
 
-		c.TextOnly = true
 		c.step(llmtest.Say("Done."))
 		sent := c.sent()
 		equal(t, "turn sent back", sent.Messages[1].Parts, want, stateless)
 		equal(t, "results", sent.Last().Parts, c.Messages[2].Parts)
-		equal(t, "settings", []any{sent.System, sent.Effort, sent.TextOnly, len(sent.Tools)}, []any{c.System, c.Effort, true, len(c.Tools)})
+		equal(t, "settings", []any{sent.System, sent.Effort, len(sent.Tools)}, []any{c.System, c.Effort, len(c.Tools)})
 	})
 }
 

@@ -54,7 +54,6 @@ func (e *encoder) encode(req llm.Request) (body net.Buffers, notices []string) {
 		MaxOutput: e.maxOutput,
 		Plain:     slices.Contains(e.refused, req.Effort),
 	}
-	r.TextOnly = req.TextOnly && r.Tools != nil
 	if !r.Plain {
 		r.Effort = req.Effort
 	}
@@ -73,6 +72,11 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 	if !refusal.blamesRequest() {
 		return "", false
 	}
+	// Anthropic binds reasoning to all that came before it, so this follows each change
+	// of tools and each compaction. The tool or image that it may name is not at fault.
+	if refusal.mentions("bound to a different conversation") {
+		return "earlier reasoning is left out, as what came before it has changed", e.history.dropState()
+	}
 	if name := blamedTool(refusal, e.tools.sent); name != "" {
 		if e.tools.demote(name) == leftOut {
 			return fmt.Sprintf("tool %s was left out: %s", name, refusal.Message), true
@@ -90,7 +94,7 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 			return "", true
 		}
 		return fmt.Sprintf("effort %s is ignored: %s", req.Effort, refusal.Message), true
-	case refusal.mentions("max_tokens") && e.maxOutput > minOutput:
+	case refusal.mentions("max_tokens", "maximum tokens you requested") && e.maxOutput > minOutput:
 		e.maxOutput /= 2
 		return "", true
 	}
@@ -98,7 +102,6 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 }
 
 // blamesState tells an objection to earlier reasoning from one to reasoning at all.
-// Signatures go stale when a provider binds them to the tools or messages before them.
 func blamesState(refusal *Error) bool {
 	return refusal.mentions("signature") ||
 		refusal.mentions("encrypted", "thinking", "reasoning") && !refusal.mentions("support", "effort")

@@ -138,7 +138,6 @@ func TestEveryUsableToolIsOffered(t *testing.T) {
 		equal(t, "arguments", fmt.Sprintf("%s %s", reply.Message.Calls()[0].Args, reply.Message.Calls()[1].Args), `{"url":"x"} {}`)
 
 		c.Tools = c.Tools[1:2]
-		c.TextOnly = true
 		c.step(llmtest.Say("ok"))
 		equal(t, "notices", c.shown(llm.DeltaNotice), "")
 	})
@@ -232,10 +231,18 @@ func TestRefusedReasoningIsLeftOut(t *testing.T) {
 	})
 }
 
+func TestStaleReasoningCostsNoTool(t *testing.T) {
+	c := converse(t, llmtest.Anthropic)
+	c.step(rich)
+	c.step(refusal("messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation. See tools.0."), rich)
+	equal(t, "notice", c.shown(llm.DeltaNotice), c.wire.Model()+": earlier reasoning is left out, as what came before it has changed")
+	equal(t, "first part", c.sent().Messages[1].Parts[0].Kind, llm.KindText)
+}
+
 func TestRefusedOutputLimitIsLowered(t *testing.T) {
 	c := converse(t, llmtest.Anthropic)
 	tooHigh := refusal("max_tokens: 32000 > 8192, which is the maximum allowed")
-	c.step(tooHigh, tooHigh, llmtest.Say("ok"))
+	c.step(tooHigh, refusal("The maximum tokens you requested exceed the model limit of 8192."), llmtest.Say("ok"))
 	equal(t, "max_tokens", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 8000)
 	contains(t, c.fail(tooHigh, tooHigh), "max_tokens")
 }

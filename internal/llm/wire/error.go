@@ -59,13 +59,14 @@ func (e *Error) Error() string {
 func (e *Error) Is(target error) bool {
 	// Limits on an account are put in much the same words.
 	account := []int{http.StatusPaymentRequired, http.StatusForbidden, http.StatusTooManyRequests}
-	if target != llm.ErrOverflow || slices.Contains(account, e.Status) || e.mentions("rate_limit", "rate limit") {
+	if target != llm.ErrOverflow || slices.Contains(account, e.Status) || e.mentions("rate_limit", "rate limit", "throttl", "please wait") {
 		return false
 	}
 	return e.Status == http.StatusRequestEntityTooLarge || e.mentions(
 		"prompt is too long", "input is too long", "prompt too long", "request_too_large", "too many tokens",
 		"context_length", "context length", "context window", "context size", "context limit",
 		"maximum number of tokens", "maximum prompt length", "token limit", "reduce the length",
+		"prompt token count", "range of input length", "maximum allowed input length",
 	)
 }
 

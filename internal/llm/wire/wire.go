@@ -57,7 +57,6 @@ type Request struct {
 	Model     string
 	System    string
 	Tools     []byte // A JSON array, or nil.
-	TextOnly  bool   // Set only if there are tools.
 	MaxOutput int    // In tokens, for an API that demands a limit.
 	Effort    llm.Effort
 	Plain     bool // The model takes no parameter about reasoning.
