@@ -77,7 +77,7 @@ func FuzzFrame(f *testing.F) {
 					t.Fatalf("accepted %q, whose part %q is not JSON", one, part)
 				}
 			}
-			rpcError(m.Error)
+			_ = rpcError(m.Error)
 			result := m.Result
 			if text := ToolResult(result).Text + ResourceResult(result).Text + PromptResult(result).Text; !utf8.ValidString(text) {
 				t.Fatalf("%q gave text that is not UTF-8", one)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,9 +52,11 @@ func (a *authority) explain(err error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	wantsLogin := errors.Is(a.failure, oauth.ErrNeedsLogin)
-	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && rpcErr.Code == pluginv1.CodeUndelivered && wantsLogin {
-		a.failure = nil // One request wanted more scope; later failures have their own causes.
-	} else if !errors.Is(err, launch.ErrNeedsLogin) || a.failure != nil && !wantsLogin {
+	// Only the request that was refused quotes the failure. Any other may have run,
+	// and must not be made again after a sign-in.
+	rpcErr, ok := errors.AsType[*jsonrpc.Error](err)
+	refused := ok && rpcErr.Code == pluginv1.CodeUndelivered && wantsLogin && strings.Contains(rpcErr.Message, a.failure.Error())
+	if !refused && (!errors.Is(err, launch.ErrNeedsLogin) || a.failure != nil && !wantsLogin) {
 		return err
 	}
 	next := fmt.Sprintf("run `host mcp login %s` or /mcp login %[1]s", a.server.def.Name)

@@ -49,7 +49,8 @@ func (s transportServer) Connect(stream pluginv1.Transport_ConnectServer) error 
 // does not try again by itself.
 func BadEntry(err error) error { return codedError{err, codes.InvalidArgument} }
 
-// NeedsLogin marks an error as a refusal that a sign-in would cure.
+// NeedsLogin marks an error as a refusal that a sign-in would cure. Return it
+// only when no call is running, since one that it cuts short may be made again.
 func NeedsLogin(err error) error { return codedError{err, codes.Unauthenticated} }
 
 // WrongTransport marks an error as a sign that the server speaks another
