@@ -27,6 +27,10 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # MCP deprecates logging, roots and sampling, but servers and clients in use need them.
+      - linters: [staticcheck]
+        text: "SA1019: .*SEP-2577"
   settings:
     depguard:
       # Imports run down the table in docs/architecture.md. Tests may reach up.
