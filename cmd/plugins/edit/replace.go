@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/host/host/cmd/plugins/internal/rewrite"
+	"github.com/host/host/cmd/plugins/internal/text"
 )
 
 // replace puts to in the place of from, and counts the places. A model sees no
@@ -33,7 +34,7 @@ func replace(file, from, to string, all bool) ([]byte, int, error) {
 // the same changes in file. What from and to share at either end is only
 // context, and keeps its own line endings.
 func splice(file, view, from, to string) []byte {
-	before, after := sharedEnds(from, to)
+	before, after := text.SharedEnds(from, to)
 	removed, added := len(from)-before-after, to[before:len(to)-after]
 	addedCRLF := strings.ReplaceAll(added, "\n", "\r\n")
 
@@ -90,18 +91,6 @@ func (c *cursor) inCRLFLine() bool {
 		c.crlf = lf > 0 && c.file[lf-1] == '\r'
 	}
 	return c.crlf
-}
-
-// sharedEnds measures the common prefix of a and b, then the common suffix of the rest.
-func sharedEnds(a, b string) (prefix, suffix int) {
-	shorter := min(len(a), len(b))
-	for prefix < shorter && a[prefix] == b[prefix] {
-		prefix++
-	}
-	for prefix+suffix < shorter && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
-		suffix++
-	}
-	return prefix, suffix
 }
 
 func toLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }

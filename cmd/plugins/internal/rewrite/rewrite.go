@@ -11,8 +11,6 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/host/host/cmd/plugins/internal/judged"
 	"github.com/host/host/cmd/plugins/internal/text"
 	"github.com/host/host/proto/plugin"
@@ -20,8 +18,6 @@ import (
 
 // MaxFile is the size of the largest file that may be changed or made.
 const MaxFile = 32 << 20
-
-const maxDiff = 1 << 20
 
 // ErrTooLarge refuses a file that is or would be larger than [MaxFile].
 var ErrTooLarge = errors.New("the limit for a file is 32 MiB; change it with bash")
@@ -69,6 +65,9 @@ func apply(ctx context.Context, call *plugin.Call, name string, change Change) (
 
 	result := &plugin.Result{Diff: diff(name, old, content, exists)}
 	if call.Preview {
+		if exists { // What a person approves is a change to this content, and no later one.
+			result.Stamp = judged.Stamp(info, old)
+		}
 		return result, nil
 	}
 	if err := ctx.Err(); err != nil {
@@ -104,19 +103,4 @@ func load(path string) ([]byte, fs.FileInfo, error) {
 	}
 	content, err := judged.ReadUpTo(file, info, MaxFile+1)
 	return content, info, err
-}
-
-// diff never calls a file binary: one NUL would hide a script from the person
-// who is asked to approve it.
-func diff(name string, old, content []byte, exists bool) []byte {
-	from := name
-	if !exists {
-		from = "/dev/null"
-	}
-	whole := []byte(udiff.Unified(from, name, string(old), string(content)))
-	shown := text.Head(whole, maxDiff)
-	if len(shown) < len(whole) {
-		shown = fmt.Appendf(shown, "\n\\ %d more bytes of this diff are not shown\n", len(whole)-len(shown))
-	}
-	return text.Valid(shown)
 }

@@ -80,3 +80,17 @@ func TestFolderSwappedForASymlinkMeanwhileIsRefused(t *testing.T) {
 		t.Errorf("error %v, and the target holds %v", err, entries)
 	}
 }
+
+func TestApprovalOfADiffDoesNotCoverALaterChange(t *testing.T) {
+	f := tooltest.New(t, map[string]string{"f": "old"})
+	change := func([]byte, bool) ([]byte, string, error) { return []byte("new"), "Wrote", nil }
+	call := f.Call(tooltest.Args{"path": "f"})
+	call.Preview = true
+	preview, err := rewrite.File(t.Context(), call, change)
+	tooltest.Must(t, err)
+	f.Write("f", "typed while the prompt was open")
+	call.Preview, call.Stamp = false, preview.Stamp
+	if _, err := rewrite.File(t.Context(), call, change); err == nil || f.Read("f") == "new" {
+		t.Errorf("error %v, and the file holds %q", err, f.Read("f"))
+	}
+}

@@ -24,7 +24,7 @@ func save(path string, content []byte, old fs.FileInfo) (fs.FileInfo, error) {
 	if old != nil && !writable(path, old) { // A rename would not notice.
 		return nil, errors.New("the file is read-only")
 	}
-	saved, err := create(folder, temp, content, old)
+	saved, err := create(folder, temp, content, path, old)
 	if err == nil {
 		err = checkUnchanged(folder, name, old)
 	}
@@ -38,8 +38,9 @@ func save(path string, content []byte, old fs.FileInfo) (fs.FileInfo, error) {
 	return saved, nil
 }
 
-// create writes a file with the owner and mode of like, if that is not nil.
-func create(folder *os.Root, name string, content []byte, like fs.FileInfo) (_ fs.FileInfo, err error) {
+// create writes a file with the attributes, owner and mode of the one at path,
+// which like describes unless there is none.
+func create(folder *os.Root, name string, content []byte, path string, like fs.FileInfo) (_ fs.FileInfo, err error) {
 	perm := fs.FileMode(0o666)
 	if like != nil {
 		perm = 0o600 // The content may be private.
@@ -53,6 +54,7 @@ func create(folder *os.Root, name string, content []byte, like fs.FileInfo) (_ f
 		return nil, err
 	}
 	if like != nil {
+		copyAttributes(file, path)
 		if err := inherit(file, like); err != nil {
 			return nil, err
 		}

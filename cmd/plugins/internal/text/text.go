@@ -65,6 +65,18 @@ func Tail(b []byte, n int) []byte {
 	return b
 }
 
+// SharedEnds measures the common prefix of a and b, then the common suffix of the rest.
+func SharedEnds[T string | []byte](a, b T) (prefix, suffix int) {
+	shorter := min(len(a), len(b))
+	for prefix < shorter && a[prefix] == b[prefix] {
+		prefix++
+	}
+	for prefix+suffix < shorter && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
+		suffix++
+	}
+	return prefix, suffix
+}
+
 // Excerpt quotes a line, or if it is long, the part around the byte at focus.
 func Excerpt(line []byte, focus int) []byte {
 	const width = 400

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package rewrite
+
+import "os"
+
+func copyAttributes(*os.File, string) {}
