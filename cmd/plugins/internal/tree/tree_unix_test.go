@@ -3,6 +3,8 @@
 package tree_test
 
 import (
+	"errors"
+	"log"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -17,6 +19,15 @@ import (
 	"github.com/host/host/cmd/plugins/internal/tree"
 	pluginv1 "github.com/host/host/proto/host/plugin/v1"
 )
+
+// TestMain puts settings of git's in place of those of whoever runs the tests.
+func TestMain(m *testing.M) {
+	settings, err := filepath.Abs("testdata/gitconfig")
+	if err = errors.Join(err, os.Setenv("GIT_CONFIG_GLOBAL", settings), os.Setenv("HOME", filepath.Dir(settings))); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 func list(t *testing.T, f tooltest.Folder, path string) (names []string) {
 	t.Helper()
@@ -94,6 +105,14 @@ func TestWhereRulesComeFrom(t *testing.T) {
 		if got := list(t, f, start); !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", start, got, want)
 		}
+	}
+}
+
+func TestGlobalIgnoreFileIsTheWeakest(t *testing.T) {
+	f := tooltest.New(t, map[string]string{".gitignore": "!kept.swp\n", "a.swp": "", "kept.swp": "", "sub/b.swp": ""})
+	f.Git("init", "-q")
+	if got, want := list(t, f, "."), []string{".gitignore", "kept.swp"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
