@@ -78,6 +78,11 @@ func Decide(p *Policy, c Call) Verdict {
 	return j.Verdict
 }
 
+func (p *Policy) mayRead(f File) bool {
+	f.Use = shell.Read
+	return Decide(p, Call{Tool: tool.ID{Name: tool.Read}, Files: []File{f}}).Outcome == Allowed
+}
+
 func onlyReads(id tool.ID) bool { return isSearch(id) || id == tool.ID{Name: tool.Read} }
 func isSearch(id tool.ID) bool {
 	return id == tool.ID{Name: tool.Grep} || id == tool.ID{Name: tool.Glob}

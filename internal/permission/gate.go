@@ -39,8 +39,9 @@ type Request struct {
 	// Approved is set if the user typed the call. Then only a deny rule stops it.
 	Approved bool
 
-	// Preview gives the change that the call would make. It is called only to ask.
-	Preview func(path string) (diff string)
+	// Preview gives the change that the call would make, or why it would fail.
+	// It is called only to ask.
+	Preview func(path string) (diff string, err error)
 }
 
 // Grant holds the terms on which a call may run.
@@ -105,7 +106,7 @@ func (g *Gate) change(edit func(*Policy)) {
 func (g *Gate) Rules() []config.Rule { return slices.Clone(g.state.Load().policy.rules) }
 
 // Check decides a request, asking if it has to; a nil ask refuses. The error is
-// a *[Refusal], or what ask returned.
+// a *[Refusal], or what ask or the preview returned.
 func (g *Gate) Check(ctx context.Context, req Request, ask Asker) (Grant, error) {
 	s := g.state.Load()
 	call, err := s.policy.prepare(req)
@@ -169,7 +170,11 @@ func (g *Gate) settle(ctx context.Context, s *state, req Request, call Call, gra
 		}
 	}
 	if req.Preview != nil && grant.Path != "" {
-		prompt.Diff = req.Preview(grant.Path)
+		var err error
+		// The failure may quote the file, so it is told only to who may read that.
+		if prompt.Diff, err = req.Preview(grant.Path); err != nil && s.policy.mayRead(call.Files[0]) {
+			return v, err
+		}
 	}
 	answer, err := ask(ctx, prompt)
 	switch {

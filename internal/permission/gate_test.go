@@ -174,6 +174,41 @@ func TestAlwaysSavesOnlyWhatWasAsked(t *testing.T) {
 	}
 }
 
+func TestAlwaysCoversTheNextRunOfARoutineCommand(t *testing.T) {
+	for _, tt := range []struct{ asked, next, other string }{
+		{"go test ./a -run X", "go test ./b/...", "go testify"},
+		{"git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n)\"", "git commit -am other", "git push"},
+		{"git diff HEAD~1 -- a", "git diff", "git -c a=b diff"},
+		{"npm run lint -- --fix", "npm run lint", "npm run deploy"},
+		{"npm run -s lint", "npm run -s lint", "npm run -s deploy"},
+		{"GOFLAGS=-race go vet ./a", "GOFLAGS=-race go vet ./b", "GOFLAGS=-toolexec=x go vet ./a"},
+		{"timeout 60 pytest a.py", "timeout 5 pytest -x", "timeout 60 rm a.py"},
+		{"ls *.go", "ls -la sub", "ls > a"},
+	} {
+		w := newWorld(t)
+		if _, _, err := w.answer(w.gate(config.Options{}), "bash "+tt.asked, Answer{Choice: Always}); err != nil {
+			t.Errorf("%s: %v", tt.asked, err)
+		}
+		w.expect(w.gate(config.Options{}), expectations{runs: []string{"bash " + tt.asked, "bash " + tt.next}, asks: []string{"bash " + tt.other}})
+	}
+}
+
+func TestNobodyIsAskedAboutAChangeThatWouldFail(t *testing.T) {
+	w, missed := newWorld(t), errors.New("the nearest text is")
+	// The failure quotes the file, so it waits for an answer where a read would.
+	for text, asks := range map[string]bool{"edit sub/a.txt": false, "edit .env": true, "edit ../outside/a.txt": true} {
+		req, asked := request(text), false
+		req.Preview = func(string) (string, error) { return "", missed }
+		_, err := w.gate(config.Options{}).Check(t.Context(), req, func(context.Context, Prompt) (Answer, error) {
+			asked = true
+			return Answer{}, nil
+		})
+		if asked != asks || errors.Is(err, missed) == asks {
+			t.Errorf("%s: asked = %v, error %v", text, asked, err)
+		}
+	}
+}
+
 func TestNoRuleIsOfferedThatWouldBeWide(t *testing.T) {
 	w := newWorld(t)
 	g := w.gate(config.Options{})
@@ -189,7 +224,7 @@ func TestRefusalsNameTheRule(t *testing.T) {
 	g := w.gate(config.Options{Allow: []string{"bash:cd *"}, Deny: []string{"bash:rm *"}})
 	for text, want := range map[string]string{
 		"bash rm x":                          `bash denied by rule "bash:rm *" from --deny`,
-		"bash cd sub && ls *.go > a":         `--allow 'bash:ls *.go' --allow 'write:sub/a'`,
+		"bash cd sub && wc *.go > a":         `--allow 'bash:wc *.go' --allow 'write:sub/a'`,
 		"fs/read_file":                       `--allow 'mcp:fs_read_file'`,
 		"write ../outside/new":               "write:" + filepath.ToSlash(w.path("../outside/new")),
 		"read " + "a\x00b":                   "NUL",

@@ -72,7 +72,7 @@ func (p *Policy) judgeCommands(j *judgement, c Call) {
 			j.Rule = cmp.Or(j.Rule, r.Rule)
 			continue
 		}
-		pattern, exact := c.Commands[i].Pattern()
+		pattern, exact := c.Commands[i].Rule()
 		if len(pattern) > maxNeedSize { // Keep the leading words that need no quotes.
 			start, _, _ := strings.Cut(pattern[:maxNeedSize], `"`)
 			pattern, exact = start[:strings.LastIndexByte(start, ' ')+1]+"*", false

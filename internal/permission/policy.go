@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/tool"
@@ -42,6 +43,8 @@ type Policy struct {
 	secret   []string
 	samples  []string // Exceptions to secret.
 	guarded  []string
+
+	surveyed *sync.Map // By folder, the *findings under these rules. Only a cache.
 }
 
 // NewPolicy parses a configuration's mode, rules and scope. A bad one is a *[config.Error].
@@ -78,6 +81,7 @@ func NewPolicy(cfg *config.Config, opts Options) (*Policy, error) {
 // with returns a copy of p that has more rules.
 func (p *Policy) with(rules []config.Rule) (*Policy, error) {
 	next := *p
+	next.surveyed = new(sync.Map)
 	next.rules = slices.Concat(p.rules, rules)
 	for k := range kinds {
 		next.allow[k], next.deny[k] = slices.Clip(p.allow[k]), slices.Clip(p.deny[k])
@@ -96,15 +100,15 @@ func (p *Policy) with(rules []config.Rule) (*Policy, error) {
 	return &next, nil
 }
 
-// screen hides from a search what read would refuse or ask about.
-func (p *Policy) screen() tool.Screen {
+// screen hides from a search what read would refuse or ask about in a mode.
+func (p *Policy) screen(mode Mode) tool.Screen {
 	s := tool.Screen{Denied: pathsOf(p.deny[readRule])}
-	if p.mode == Yolo {
+	if mode == Yolo {
 		return s
 	}
 	s.Secret, s.Allowed = p.secret, slices.Clip(p.samples)
 	for _, r := range p.allow[readRule] {
-		if r.explicit && p.mode != ReadOnly {
+		if r.explicit && mode != ReadOnly {
 			s.Allowed = append(s.Allowed, r.paths...)
 		}
 	}
@@ -113,7 +117,7 @@ func (p *Policy) screen() tool.Screen {
 
 // searchScreen is the screen for a search of f that has been allowed.
 func (p *Policy) searchScreen(f File) tool.Screen {
-	s := p.screen()
+	s := p.screen(p.mode)
 	if p.holdsSecret(f) { // It was allowed by name.
 		s.Allowed = append(s.Allowed, tree(f.Path))
 	}

@@ -1,9 +1,15 @@
 package permission
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/proc"
@@ -65,6 +71,59 @@ func TestSandboxOpensAnOuterGitFolderOnlyIfItLinksBack(t *testing.T) {
 	}
 }
 
+// age makes every folder of the project look long unchanged.
+func (w world) age() {
+	err := filepath.WalkDir(w.root, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || !d.IsDir() {
+			return err
+		}
+		return os.Chtimes(path, time.Time{}, time.Unix(1e9, 0))
+	})
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func TestSandboxSeesWhatChangedSinceTheLastCommand(t *testing.T) {
+	w := newWorld(t)
+	w.write("one/a", "")
+	w.write("two/.env", "")
+	w.age()
+	g := w.gate(config.Options{})
+	hidden := func() []string {
+		s := g.state.Load()
+		return s.policy.sandbox(s.cfg, Call{}).Hidden
+	}
+	w.listed("hidden", hidden(), map[string]bool{"two/.env": true})
+	w.write("sub/.env", "")
+	if err := errors.Join(os.RemoveAll(w.path("one")), os.Rename(w.path("two"), w.path("one"))); err != nil {
+		t.Fatal(err)
+	}
+	w.listed("hidden", hidden(), map[string]bool{"sub/.env": true, "one/.env": true, "two/.env": false})
+	if _, _, err := w.answer(g, "read one/.env", Answer{Choice: UntilExit}); err != nil {
+		t.Fatal(err)
+	}
+	w.listed("hidden", hidden(), map[string]bool{"sub/.env": true, "one/.env": false})
+}
+
+func TestSandboxShowsGitOnlyWhatItHasAlready(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{".envrc", ".env", "a.db"} {
+		w.write(name, name)
+	}
+	add := exec.CommandContext(t.Context(), "sh", "-c", "rm -r .git && git init -q && git add -f .")
+	add.Dir = w.root
+	if out, err := add.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	w.write(".env", "changed")
+	w.write(".env.local", "untracked")
+	for command, hidden := range map[string]bool{"make && git commit -am a": false, "grep -r a .": true, "git status; cat .envrc": true} {
+		s := w.sandbox(config.Options{Deny: []string{"read:*.db"}}, command)
+		w.listed("hidden from "+command, s.Hidden, map[string]bool{".envrc": hidden, ".env": true, ".env.local": true, "a.db": true})
+	}
+}
+
 func TestNetworkRules(t *testing.T) {
 	w := newWorld(t)
 	for _, tt := range []struct {
@@ -105,6 +164,7 @@ func BenchmarkSurvey(b *testing.B) {
 	for i := range 10_000 {
 		w.write(fmt.Sprintf("package%d/file%d.go", i/20, i), "")
 	}
+	w.age()
 	s := w.gate(config.Options{}).state.Load()
 	for b.Loop() {
 		s.policy.sandbox(s.cfg, Call{})

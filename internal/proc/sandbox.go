@@ -20,6 +20,9 @@ type Sandbox struct {
 	// where a command could leave code that runs later with no sandbox. If it
 	// is empty, caches last as long as the command.
 	Cache string
+	// Tmp is a folder that stands in for /tmp, so that a command finds what the
+	// last one left there. If it is empty, /tmp lasts as long as the command.
+	Tmp string
 }
 
 // Explain returns a note for the model if the output of a failed command looks
@@ -39,12 +42,18 @@ func (s Sandbox) Explain(output []byte) string {
 	if mentions("permission denied", "eacces", "operation not permitted", "unsupported file type", "can only add regular files") {
 		notes = append(notes, "Secret files such as .env are hidden, unless a read: rule names them.")
 	}
+	if mentions("/tmp/") && mentions("no such file", "enoent") {
+		notes = append(notes, "/tmp is the sandbox's own, and lacks the files of the real one.")
+	}
+	if mentions("failed to sign") {
+		notes = append(notes, "Signing keys and their agents are out of reach.")
+	}
 	if slices.ContainsFunc(s.Hidden, func(path string) bool { return mentions(strings.ToLower(path) + "/") }) || mentions(".sock") {
 		notes = append(notes, "Folders of credentials and the user's sockets are hidden.")
 	}
 	if !s.Network && mentions("unreachable", "enetunreach", "resolve host", "name resolution", "eai_again", "enotfound",
 		"no such host", "dial tcp", "connection refused", "econnrefused", "failed to connect", "couldn't connect") {
-		notes = append(notes, "There is no network, unless a network: rule names the command.")
+		notes = append(notes, "There is no network, unless a network: rule names the command. A server that the same command starts can be reached.")
 	}
 	if notes == nil {
 		return ""

@@ -55,7 +55,14 @@ func (l *layout) protectGitDirs(top string) error {
 
 func (l *layout) protectGitDir(dir string) (err error) {
 	if !has(dir, "commondir") || has(dir, "config") { // A linked work tree has neither of its own.
-		err = errors.Join(l.protect(filepath.Join(dir, "hooks")), l.protect(filepath.Join(dir, "config")))
+		config := filepath.Join(dir, "config")
+		if l.accessTo(config) == writable {
+			// Git would fail to read a placeholder, and takes an empty file for none.
+			if empty, err := os.OpenFile(config, os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+				_ = empty.Close()
+			}
+		}
+		err = errors.Join(l.protect(filepath.Join(dir, "hooks")), l.protect(config))
 	}
 	for _, name := range []string{"commondir", "config.worktree"} { // These redirect the other two.
 		if has(dir, name) {

@@ -23,7 +23,7 @@ const (
 // layout is the file system as a sandboxed command sees it.
 type layout struct {
 	mounts   map[string]access // By real path.
-	standIns map[string]string // The file to show in place of a read-only one.
+	standIns map[string]string // What to show in place of a read-only file or a private folder.
 	undo     []func()
 }
 
@@ -55,6 +55,35 @@ func (l *layout) plan(s Sandbox, needed []string) error {
 	for _, path := range boundSockets() {
 		if a := l.accessTo(path); a != private && a != hidden {
 			l.mount(path, hidden)
+		}
+	}
+	return l.keepTmp(s.Tmp)
+}
+
+// keepTmp shows dir, if there is one, as /tmp. It first removes any symlink that
+// an earlier command left on the way to a mount, which bubblewrap would follow.
+func (l *layout) keepTmp(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	l.standIns["/tmp"] = dir
+	for path := range l.mounts {
+		below, ok := strings.CutPrefix(path, "/tmp/")
+		if !ok {
+			continue
+		}
+		at := dir
+		for name := range strings.SplitSeq(below, "/") {
+			at = filepath.Join(at, name)
+			if _, err := os.Readlink(at); err != nil {
+				continue
+			}
+			if err := os.Remove(at); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -100,7 +129,11 @@ func (l *layout) args() []string {
 	for _, path := range slices.Sorted(maps.Keys(l.mounts)) {
 		switch l.mounts[path] {
 		case private:
-			mounts = append(mounts, "--tmpfs", path)
+			if standIn := l.standIns[path]; standIn != "" {
+				mounts = append(mounts, "--bind", standIn, path)
+			} else {
+				mounts = append(mounts, "--tmpfs", path)
+			}
 		case writable:
 			mounts = append(mounts, "--bind", path, path)
 		case visible, readOnly:

@@ -86,7 +86,7 @@ func TestSandboxWritesOnlyWhereAllowed(t *testing.T) {
 	c := confine(t, "echo a > ../home/file; ln -s ../home link")
 	c.works("echo a > file; cat ../home/file; echo a > /tmp/scratch; test $PPID = 1",
 		"test ! -e /tmp/scratch", "grep -q 'CapEff:.0*$' /proc/self/status")
-	c.stopped("echo a > ../beside", "echo b > ~/file", "echo b > link/file", "chmod 777 ~/file")
+	c.stopped("cat /tmp/scratch", "echo a > ../beside", "echo b > ~/file", "echo b > link/file", "chmod 777 ~/file")
 	c.outside("test -e file; test ! -e ../beside")
 	if note := c.Explain([]byte("FAIL: want 1, got 2")); note != "" {
 		t.Errorf("an ordinary failure is explained as %q", note)
@@ -138,6 +138,8 @@ func TestSandboxHoldsAGitFile(t *testing.T) {
 func TestSandboxDisarmsANewRepository(t *testing.T) {
 	c := confine(t, ":")
 	c.works("git init -q; git commit -qm first --allow-empty; git config core.pager a; echo a > .git/hooks/pre-commit")
+	c.works("git commit -qm second --allow-empty")
+	c.stopped("git config core.pager a")
 	c.outside(`git log | grep first; test -z "$(git config core.pager)"; test ! -e .git/hooks/pre-commit`)
 }
 
@@ -146,6 +148,19 @@ func TestSandboxHasItsOwnCache(t *testing.T) {
 	c.works("mkdir -p $GOCACHE; touch $GOCACHE/a", "test ! -e $GOCACHE/a")
 	c.Hidden, c.Cache = []string{c.path("../home")}, c.path("../home/cache")
 	c.works("mkdir $npm_config_cache; touch $XDG_CACHE_HOME/a", "test -e $XDG_CACHE_HOME/a")
+}
+
+func TestSandboxKeepsItsTmp(t *testing.T) {
+	c := confine(t, ":")
+	c.Tmp = c.path("../home/tmp")
+	later, err := os.MkdirTemp("/tmp", "host-test-") //nolint:usetesting // It has to be in /tmp.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.Remove(later)
+	c.works("echo a > /tmp/scratch; ln -s /etc "+later, "test $(cat /tmp/scratch) = a")
+	c.Writable = append(c.Writable, later)
+	c.works("test ! -L " + later + "; test -e /etc/passwd")
 }
 
 func TestSandboxReachesNoListener(t *testing.T) {

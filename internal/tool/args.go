@@ -102,6 +102,7 @@ func decode(raw []byte, params []param) (err error) {
 	object.ForEach(func(key, value gjson.Result) bool {
 		i := slices.IndexFunc(params, func(p param) bool { return p.name == key.Str })
 		switch {
+		case i < 0 && isRemark(key.Str, value):
 		case i < 0:
 			err = fmt.Errorf("unknown argument %.40q", key.Str)
 		case params[i].given:
@@ -124,6 +125,12 @@ func decode(raw []byte, params []param) (err error) {
 		}
 	}
 	return nil
+}
+
+// isRemark recognises the note on a call's purpose that other agents' tools
+// take, and that models add out of habit. To ignore it changes nothing.
+func isRemark(name string, value gjson.Result) bool {
+	return value.Type != gjson.JSON && slices.Contains([]string{"description", "explanation", "justification", "reason"}, name)
 }
 
 func (p *param) set(value gjson.Result) error {

@@ -20,6 +20,7 @@ func TestParseArgs(t *testing.T) {
 		{"write", `{"path":"a","content":""}`, tool.Args{Path: "a"}},
 		{"edit", `{"path":"a","old_string":"\u0000","new_string":"\ud83d\ude00","replace_all":true}`, tool.Args{Path: "a", OldString: "\x00", NewString: "😀", ReplaceAll: true}},
 		{"bash", `{"command":"ls","timeout_ms":5}`, tool.Args{Command: "ls", TimeoutMS: 5}},
+		{"bash", `{"command":"ls","description":"List files"}`, tool.Args{Command: "ls"}},
 		{"grep", `{"pattern":"x","glob":"*.go","path":""}`, tool.Args{Pattern: "x", Glob: "*.go", Path: "."}},
 		{"glob", `{"pattern":"*"}`, tool.Args{Pattern: "*", Path: "."}},
 	} {
@@ -43,6 +44,8 @@ func TestParseArgsSaysWhatToFix(t *testing.T) {
 		{"write", `{"path":"a","content":` + strings.Repeat("[", 1<<20), "content must be a string"},
 		{"edit", `{"replace_all":"yes"}`, "true or false"},
 		{"bash", `{"command":"ls","command":"rm"}`, "command is given twice"},
+		{"bash", `{"command":"ls","cwd":"sub"}`, `unknown argument "cwd"`},
+		{"bash", `{"command":"ls","description":` + strings.Repeat("[", 1<<20), `unknown argument "description"`},
 		{"fly", `{}`, "not a built-in tool"},
 	} {
 		if _, err := tool.ParseArgs(c.tool, []byte(c.raw)); err == nil || !strings.Contains(err.Error(), c.want) {

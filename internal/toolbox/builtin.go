@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"context"
+	"errors"
 
 	"github.com/host/host/internal/launch"
 	"github.com/host/host/internal/permission"
@@ -15,8 +16,12 @@ func (b *Box) vetBuiltin(ctx context.Context, request Request) *Ticket {
 	}
 	judged := permission.Request{Tool: request.Tool, Args: request.Args, Path: args.Path, Command: args.Command, Approved: request.Approved}
 	if changesFile(request.Tool) {
-		judged.Preview = func(path string) string {
-			return b.callBuiltin(ctx, request, launch.Call{Path: path, Preview: true}).Diff
+		judged.Preview = func(path string) (string, error) {
+			result := b.callBuiltin(ctx, request, launch.Call{Path: path, Preview: true})
+			if result.IsError {
+				return "", errors.New(result.Text)
+			}
+			return result.Diff, nil
 		}
 	}
 	grant, err := b.gate.Check(ctx, judged, request.Ask)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -65,7 +66,7 @@ func Run(ctx context.Context, call *plugin.Call, output io.Writer) (*plugin.Resu
 		out = appendNote(out, sandbox.Explain(out))
 	}
 	if sandbox != nil && startsJob(args.Command) {
-		out = appendNote(out, "In the sandbox, background jobs end with the command.")
+		out = appendNote(out, "In the sandbox, background jobs end with the command. Start a server and use it in one command.")
 	}
 	if len(out) == 0 {
 		out = appendNote(out, "No output.")
@@ -136,7 +137,10 @@ func sandboxOf(call *plugin.Call) *proc.Sandbox {
 	if s == nil {
 		return nil
 	}
-	return &proc.Sandbox{Writable: s.Writable, ReadOnly: s.ReadOnly, Hidden: s.Hidden, Network: s.Network, Cache: s.Cache}
+	return &proc.Sandbox{
+		Writable: s.Writable, ReadOnly: s.ReadOnly, Hidden: s.Hidden, Network: s.Network, Cache: s.Cache,
+		Tmp: filepath.Join(call.OverflowDir, "tmp"), // So it lasts as long as the conversation's other files.
+	}
 }
 
 // startsJob guesses, since only a note depends on it.

@@ -63,11 +63,31 @@ func TestSandboxSaysWhatItDid(t *testing.T) {
 	f := tooltest.At(t, u.Project)
 	f.Git("init", "-q")
 	expect(t, converse(t, u, "auto",
-		llmtest.Use("bash", `{"command":"touch inside; echo $GIT_PAGER"}`),
+		llmtest.Use("bash", `{"command":"touch inside; echo kept > /tmp/note; echo $GIT_PAGER"}`),
 		llmtest.Use("bash", `{"command":"touch `+u.Path("~/f")+`"}`),
 		llmtest.Use("bash", `{"command":"sleep 600 & echo started"}`),
-	), `^cat\n$`, "The sandbox may have stopped", `^started\n.*jobs end with the command`)
+		llmtest.Use("bash", `{"command":"cat /tmp/note"}`),
+	), `^cat\n$`, "The sandbox may have stopped", `^started\n.*jobs end with the command`, `^kept\n$`)
 	if _, err := os.Stat(u.Path("~/f")); err == nil || strings.TrimSpace(f.Git("status", "--porcelain")) != "?? inside" {
 		t.Errorf("wrote outside, or left more than one file: %s", f.Git("status", "--porcelain"))
 	}
+}
+
+func TestEverydayGitWorksInTheSandbox(t *testing.T) {
+	hosttest.Need(t, "bwrap")
+	u := hosttest.NewUser(t)
+	u.Env = append(u.Env, "GIT_AUTHOR_NAME=test", "GIT_COMMITTER_NAME=test", "EMAIL=test@example.com")
+	u.Write(".envrc", "use flake\n")
+	u.Write("f", "one\n")
+	f := tooltest.At(t, u.Project)
+	f.Git("init", "-q")
+	f.Git("add", "-f", ".envrc", "f")
+	f.Git("commit", "-qm", "first")
+	u.Write(".env", "A=1\n")
+	expect(t, converse(t, u, "auto",
+		llmtest.Use("bash", `{"command":"echo two > f; git status -s; git stash -q && git stash pop -q && git commit -qam second"}`),
+		llmtest.Use("bash", `{"command":"touch g; git add -A && git commit -qm third && git ls-files && git log --format=%s"}`),
+		llmtest.Use("bash", `{"command":"cat .envrc"}`),
+		llmtest.Use("bash", `{"command":"git status -s; cat .en?"}`),
+	), `^ M f\n$`, `^.envrc\nf\ng\nthird\nsecond\nfirst\n$`, "Secret files", "Secret files")
 }
