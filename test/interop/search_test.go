@@ -30,7 +30,18 @@ func TestToolSearchRecall(t *testing.T) {
 		"git":        hosttest.Object{"command": filepath.Join(tools, "venv", "bin", "mcp-server-git")},
 	})
 
-	labelled, err := os.ReadFile("testdata/tool_queries.txt")
+	// The goal is 90% for both. The second floor only holds what has been reached.
+	for file, floor := range map[string]int{"tool_queries.txt": 99, "tool_queries_fresh.txt": 84} {
+		hits, queries := recall(t, u, file)
+		t.Logf("%s: found in the top 5: %d of %d", file, hits, queries)
+		if hits*100 < queries*floor {
+			t.Errorf("%s: recall is below %d%%", file, floor)
+		}
+	}
+}
+
+func recall(t *testing.T, u *hosttest.User, file string) (hits, queries int) {
+	labelled, err := os.ReadFile(filepath.Join("testdata", file))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,18 +59,13 @@ func TestToolSearchRecall(t *testing.T) {
 	u.Env = append(u.Env, model.Env()...)
 	hosttest.Lacks(t, u.Must("-p", "search").Stderr, "failed")
 
-	hits, heldOutHits := 0, 0
 	for i, result := range model.Requests()[1].Results() {
 		if slices.ContainsFunc(answers[i], func(id string) bool {
 			return strings.Contains(result.Text, "\n- mcp__"+strings.Replace(id, "/", "__", 1)+":")
 		}) {
 			hits++
-			heldOutHits += i % 2
 		}
 	}
-	t.Logf("found in the top 5: %d of %d, and %d of the %d held out", hits, len(answers), heldOutHits, len(answers)/2)
 	t.Logf("the first request has %d bytes", len(model.Requests()[0].Body))
-	if hits*100 < len(answers)*90 {
-		t.Error("recall is below 90%")
-	}
+	return hits, len(answers)
 }

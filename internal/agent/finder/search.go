@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -148,13 +149,20 @@ func parameters(s tool.Spec) string {
 
 // scores returns each tool's score, which is 0 if it shares no term with query.
 func (ix *index) scores(query string) []float64 {
-	scores := make([]float64, ix.size)
-	terms := stemmer{}
+	scores, terms := make([]float64, ix.size), stemmer{}
 	for _, term := range terms.of(query) {
 		best := make([]float64, ix.size)
-		ix.match(best, term, 1)
-		for _, synonym := range terms.related(term) {
-			ix.match(best, synonym, 0.7)
+		match := func(term string, weight, rarity float64) {
+			for i, count := range ix.postings[term] {
+				best[i] = max(best[i], weight*rarity*count/(count+1.2))
+			}
+		}
+		match(term, 1, ix.rarity(term))
+		// That few tools use one of several words for a thing does not make the thing rare.
+		related := terms.related(term)
+		rarity := ix.rarity(related...)
+		for _, synonym := range related {
+			match(synonym, 0.85, rarity)
 		}
 		for i := range scores {
 			scores[i] += best[i]
@@ -163,11 +171,11 @@ func (ix *index) scores(query string) []float64 {
 	return scores
 }
 
-// match raises each tool's entry in best to its score for term.
-func (ix *index) match(best []float64, term string, weight float64) {
-	tools := ix.postings[term]
-	rarity := math.Log(1 + (float64(ix.size-len(tools))+0.5)/(float64(len(tools))+0.5))
-	for i, count := range tools {
-		best[i] = max(best[i], weight*rarity*count/(count+1.2))
+// rarity is higher the fewer tools have any of the terms.
+func (ix *index) rarity(terms ...string) float64 {
+	tools := map[int]float64{}
+	for _, term := range terms {
+		maps.Copy(tools, ix.postings[term])
 	}
+	return math.Log(1 + (float64(ix.size-len(tools))+0.5)/(float64(len(tools))+0.5))
 }

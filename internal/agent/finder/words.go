@@ -54,11 +54,11 @@ func (stems stemmer) of(text string) []string {
 }
 
 // synonyms are words that tools and those who look for them use for one thing.
-const synonyms = `get retrieve fetch read show view load
-create add make new post
+const synonyms = `get retrieve fetch read show view load inspect open
+create add make new post open
 update edit change modify patch set
 delete remove forget erase
-search find query lookup locate
+search find query lookup locate look
 list enumerate
 run execute evaluate invoke
 diff compare difference
@@ -68,17 +68,20 @@ issue bug ticket
 user account member person
 image picture photo screenshot
 database db
+relation relationship link connection
+size resize dimensions
+window viewport
 configuration config settings
 environment env
 documentation docs
 pull pr`
 
-// related returns the other terms that may mean the same as term.
-func (stems stemmer) related(term string) []string {
+// related returns the terms that may mean the same as term, itself among them.
+func (stems stemmer) related(term string) (terms []string) {
 	for line := range strings.Lines(synonyms) {
 		if group := stems.of(line); slices.Contains(group, term) {
-			return slices.DeleteFunc(group, func(other string) bool { return other == term })
+			terms = append(terms, group...)
 		}
 	}
-	return nil
+	return terms
 }
