@@ -103,7 +103,7 @@ func Efforts() []Effort { return []Effort{"low", "medium", "high", "xhigh", "max
 func ParseEffort(s string) (Effort, error) {
 	effort := Effort(strings.ToLower(s))
 	if effort != "" && !slices.Contains(Efforts(), effort) {
-		return "", fmt.Errorf("unknown effort %q; use one of %v", s, Efforts())
+		return "", fmt.Errorf("unknown effort %q; use low, medium, high, xhigh or max", s)
 	}
 	return effort, nil
 }

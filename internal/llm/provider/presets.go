@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -115,21 +113,4 @@ func presets() []provider {
 		providers[i].key = getenv(providers[i].keySource)
 	}
 	return providers
-}
-
-// ollamaURL reads OLLAMA_HOST as Ollama does: scheme, host and port are each optional.
-func ollamaURL(host string) string {
-	bare := !strings.Contains(host, "://")
-	if bare {
-		host = "http://" + host
-	}
-	u, err := url.Parse(host)
-	if err != nil {
-		return host
-	}
-	if bare {
-		u.Host = net.JoinHostPort(cmp.Or(u.Hostname(), "127.0.0.1"), cmp.Or(u.Port(), "11434"))
-	}
-	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/v1") + "/v1"
-	return u.String()
 }

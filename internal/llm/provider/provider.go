@@ -62,11 +62,15 @@ func Open(cfg *config.Config, name string) (llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wire.New(wire.Config{
+	opened := wire.New(wire.Config{
 		Provider: p.name, Model: model, Format: format, BaseURL: base,
 		Key: p.key, KeySource: p.keySource, Headers: p.headers, ContextWindow: p.window, Stall: p.stall,
 		Transport: client.Transport.(*http.Transport),
-	}), nil
+	})
+	if p.name == "ollama" {
+		return &ollama{Model: opened}, nil
+	}
+	return opened, nil
 }
 
 // Suggest lists names that [Open] accepts, the default first, for the providers
