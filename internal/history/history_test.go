@@ -82,13 +82,13 @@ func TestVersion1(t *testing.T) {
 		{
 			Message: &llm.Message{Role: llm.Assistant, Model: "anthropic/test", Parts: []llm.Part{
 				{Kind: llm.KindReasoning, Text: "It is in a.txt.", State: json.RawMessage(`{"signature":"c2ln"}`)},
-				{Kind: llm.KindCall, Call: &llm.Call{ID: "c1", Name: "edit", Args: json.RawMessage(`{"path":"a.txt","old_string":"tje","new_string":"the"}`)}},
+				{Kind: llm.KindCall, Call: &llm.Call{ID: "c1", Name: "edit", Args: json.RawMessage(`{"path":"a.txt","old_string":"old","new_string":"the"}`)}},
 			}},
 			Usage: &llm.Usage{Input: 900, Output: 40, CacheRead: 800, CacheWrite: 100},
 		},
 		{
 			Message: &llm.Message{Role: llm.User, Parts: []llm.Part{{Kind: llm.KindResult, Result: &llm.Result{CallID: "c1", Text: "Edited a.txt"}}}},
-			Outcome: &Outcome{Tool: "edit", Diff: "-tje\n+the\n", Millis: 2},
+			Outcome: &Outcome{Tool: "edit", Diff: "-old\n+the\n", Millis: 2},
 		},
 		{Message: llm.UserMessage("Notes: the user wants a typo fixed."), Compaction: &Compaction{Keep: 2}, Found: []string{"mcp__git__commit"}},
 		{Message: &llm.Message{Role: llm.Assistant, Model: "anthropic/test", Parts: []llm.Part{{Kind: llm.KindText, Text: "Fixed."}}}},
