@@ -37,6 +37,10 @@ type Entry struct {
 
 	// Extra holds the keys that host does not know, for a transport plugin.
 	Extra map[string]any `json:"-"`
+
+	// TokenName names the token file of a URL that the user typed, since such
+	// servers on one host share their name. No file can set it.
+	TokenName string `json:"-"`
 }
 
 // OAuth overrides what sign-in would otherwise discover or register.

@@ -47,7 +47,9 @@ func (c *Config) WithoutModelKeys(environ []string) []string {
 }
 
 func isSecretName(name string) bool {
-	return containsAny(strings.ToUpper(name), "KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL")
+	name = strings.ToUpper(name)
+	return containsAny(name, "KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL") ||
+		strings.HasSuffix(name, "_PAT") || strings.HasSuffix(name, "_PASS") || strings.HasSuffix(name, "_PWD")
 }
 
 func containsAny(s string, parts ...string) bool {

@@ -121,11 +121,11 @@ func TestSecrets(t *testing.T) {
 
 func TestEnvironments(t *testing.T) {
 	w := newWorld(t, files{userFile: `{"providers": {"a": {"apiKeyEnv": "LLM_A"}, "b": {"apiKey": "${LLM_B}"}}}`})
-	harmless := []string{"PATH=/bin", "REPO=ssh://git@host:22/x", "PROXY=http://proxy:3128/a@b"}
-	secret := []string{"AWS_SECRET=1", "DB=a://h,pg://u:p@h/db", "GH_TOKEN=1", "OPENAI_API_KEY=1", "my_password=1"}
+	harmless := []string{"PATH=/bin", "PWD=/", "OLDPWD=/", "COMPASS=1", "REPO=ssh://git@host:22/x", "PROXY=http://proxy:3128/a@b"}
+	secret := []string{"AWS_SECRET=1", "DB=a://h,pg://u:p@h/db", "DB_PASS=1", "GH_PAT=1", "GH_TOKEN=1", "MYSQL_PWD=1", "OPENAI_API_KEY=1", "my_password=1"}
 	kept, withheld := config.WithoutSecrets(slices.Concat(secret, harmless))
 	w.equal(kept, harmless)
-	w.equal(withheld, []string{"AWS_SECRET", "DB", "GH_TOKEN", "OPENAI_API_KEY", "my_password"})
+	w.equal(withheld, []string{"AWS_SECRET", "DB", "DB_PASS", "GH_PAT", "GH_TOKEN", "MYSQL_PWD", "OPENAI_API_KEY", "my_password"})
 
 	w.equal(w.load().WithoutModelKeys([]string{"GH_TOKEN=1", "OPENAI_API_KEY=1", "HOST_MCP_TOKEN=1", "LLM_A=1", "LLM_B=1"}), []string{"GH_TOKEN=1"})
 }

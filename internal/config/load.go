@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Load reads and merges every file. One that cannot be read is an [*Error].
@@ -65,7 +66,10 @@ func readExisting(candidates []*contents) ([]*contents, error) {
 }
 
 func (c *Config) readFlagFile(path string) (*contents, error) {
-	if !filepath.IsAbs(path) {
+	if strings.HasPrefix(strings.TrimSpace(path), "{") { // Not quoted, as it may hold a secret.
+		return nil, &Error{File: "--mcp-config", Err: errors.New("takes a file, not JSON; save it, or pass <(echo 'JSON')")}
+	}
+	if path = c.tilde(path); !filepath.IsAbs(path) {
 		path = filepath.Join(c.WorkDir, path)
 	}
 	data, err := readNamed(path)
@@ -73,7 +77,13 @@ func (c *Config) readFlagFile(path string) (*contents, error) {
 		return nil, fileError(path, err)
 	}
 	f := &contents{File: File{Path: path}, role: holdsServers}
-	return f, f.decode(data)
+	if err := f.decode(data); err != nil {
+		return nil, err
+	}
+	if len(f.servers)+len(f.disabled)+len(f.deny) == 0 && len(f.Ignored) > 0 {
+		return nil, &Error{File: path, Err: errors.New("no servers found under \"mcpServers\"; for another client's file, use `host mcp import`")}
+	}
+	return f, nil
 }
 
 // mergeServers lets a later entry replace an earlier one, except that an

@@ -96,6 +96,8 @@ func TestConfigDirMoves(t *testing.T) {
 	c := w.load()
 	w.equal([]string{c.Dir, c.DefaultProvider, c.DefaultModel}, []string{w.path("~/other"), "p", "m"})
 	w.equal(c.Providers["p"], config.Provider{BaseURL: "u", APIKeyEnv: "P", ContextWindow: 9000, StallTimeout: 2 * time.Second})
+	t.Setenv("HOST_CONFIG_DIR", "~/other")
+	w.equal(w.load().Dir, w.path("~/other"))
 }
 
 func TestDisabledListsAreJoined(t *testing.T) {
@@ -148,6 +150,15 @@ func TestMissingFlagFile(t *testing.T) {
 	w := newWorld(t, nil)
 	_, err := config.Load(config.Options{WorkDir: w.root, MCPConfigs: []string{"absent.json"}})
 	w.fails(err, w.path("absent.json")+": ")
+}
+
+func TestFlagFileWithoutServersIsRefused(t *testing.T) {
+	w := newWorld(t, files{"~/opencode.json": `{"mcp": {"a": {"command": ["x"]}}}`, "empty.json": `{"mcpServers": {}}`})
+	for arg, want := range map[string]string{"~/opencode.json": "host mcp import", `{"mcpServers": {}}`: "takes a file"} {
+		_, err := config.Load(config.Options{WorkDir: w.root, MCPConfigs: []string{arg}})
+		w.fails(err, want)
+	}
+	w.loadWith(config.Options{MCPConfigs: []string{"empty.json"}})
 }
 
 func TestHugeFileIsRefused(t *testing.T) {

@@ -4,25 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/host/host/internal/atomicfile"
-)
-
-const (
-	maxFileBytes  = 4 << 20
-	maxFileValues = 100_000
-)
-
-var (
-	errTooLarge = errors.New("larger than the limit of 4 MiB")
-	errFolder   = errors.New("a folder, not a file")
 )
 
 // The project's files, relative to its root.
@@ -38,6 +25,20 @@ func (c *Config) UserFile() string { return filepath.Join(c.Dir, "settings.json"
 
 func (c *Config) userContents() *contents {
 	return &contents{File: File{Path: c.UserFile()}, role: holdsServers | holdsPermissions | holdsProviders | versioned}
+}
+
+// CheckWritable says why nothing can be saved in host's own folder, if that is
+// so. It leaves nothing behind.
+func (c *Config) CheckWritable() error {
+	dir := c.Dir
+	for _, err := os.Stat(dir); isMissing(err) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	probe, err := os.MkdirTemp(dir, ".probe")
+	if err != nil {
+		return fmt.Errorf("nothing can be saved in %s: %w; make it writable, or set HOST_CONFIG_DIR to another folder", c.Dir, errors.Unwrap(err))
+	}
+	return os.Remove(probe)
 }
 
 // projectContents returns the files of the project at root, unread, in rising
@@ -104,6 +105,7 @@ func Locate(workDir string) (*Config, error) {
 		Dir:     cmp.Or(os.Getenv("HOST_CONFIG_DIR"), filepath.Join(home, ".loop", "agent")),
 		WorkDir: workDir,
 	}
+	c.Dir = c.tilde(c.Dir) // Quotes, a unit file or another client's "env" leave it unexpanded.
 	for _, dir := range []*string{&c.Home, &c.Dir, &c.WorkDir} {
 		resolved, err := atomicfile.Resolve(*dir)
 		if err != nil {
@@ -128,58 +130,4 @@ func findRoot(workDir, home string) string {
 		}
 	}
 	return root
-}
-
-// readRegular reads a file that a stranger may have made. It opens no device or
-// pipe, and trusts the stated size, since some files under /proc never end.
-func readRegular(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		return nil, errFolder
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file; remove it")
-	}
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if info, err = f.Stat(); err != nil { // A save may have replaced the file since.
-		return nil, err
-	}
-	return readAll(io.LimitReader(f, info.Size()))
-}
-
-// readNamed reads a file that the user named, which may be a pipe.
-func readNamed(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return readAll(f)
-}
-
-func readAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, errTooLarge
-	}
-	return data, err
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// fileError names path once, whether or not err does.
-func fileError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return &Error{File: path, Err: err}
 }

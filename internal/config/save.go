@@ -1,12 +1,15 @@
 package config
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/host/host/internal/atomicfile"
 	"github.com/host/host/internal/config/jsonc"
@@ -41,9 +44,17 @@ func (c *Config) editUser(change edit) error {
 	if info, err := os.Stat(c.UserFile()); err == nil {
 		perm = info.Mode().Perm()
 	}
-	return atomicfile.Update(c.UserFile(), perm, func(data []byte) ([]byte, error) {
+	return c.explainSave(atomicfile.Update(c.UserFile(), perm, func(data []byte) ([]byte, error) {
 		return change.apply(c.userContents(), data)
-	})
+	}))
+}
+
+// explainSave blames host's folder for a failure to save there, if it is read-only.
+func (c *Config) explainSave(err error) error {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return cmp.Or(c.CheckWritable(), err)
+	}
+	return err
 }
 
 // editProject changes one of the project's files. Trust carries over to the
@@ -62,7 +73,7 @@ func (c *Config) editProject(path string, needTrust bool, change edit) error {
 	defer cancel()
 	unlock, err := atomicfile.Lock(ctx, c.trustFile()) // Covers all four files, from outside the project.
 	if err != nil {
-		return err
+		return c.explainSave(err)
 	}
 	defer unlock()
 

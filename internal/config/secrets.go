@@ -25,8 +25,7 @@ func isCredentialName(name string) bool {
 	if strings.Contains(name, "AUTHOR") && !strings.Contains(name, "AUTHORIZATION") {
 		return isSecretName(name)
 	}
-	return isSecretName(name) || containsAny(name, "AUTH", "COOKIE", "BEARER", "SIGNATURE") ||
-		strings.HasSuffix(name, "_PAT") || strings.HasSuffix(name, "_PASS")
+	return isSecretName(name) || containsAny(name, "AUTH", "COOKIE", "BEARER", "SIGNATURE")
 }
 
 // A secretSet collects the values to redact.

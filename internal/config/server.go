@@ -49,7 +49,7 @@ func AdHoc(rawURL string) Server {
 		s.Name = u.Host
 	}
 	s.Prefix = "mcp__" + s.Name + "__"
-	s.Entry.URL = rawURL
+	s.Entry.URL, s.Entry.TokenName = rawURL, s.Name+"-"+hash([]byte(rawURL))[:12]
 	s.Err = s.Entry.settle()
 	return s
 }

@@ -80,7 +80,7 @@ func (c *Config) SaveTrust() error {
 	if c.Root == "" {
 		return ErrNoProject
 	}
-	return c.saveTrust(c.digest)
+	return c.explainSave(c.saveTrust(c.digest))
 }
 
 func (c *Config) saveTrust(digest string) error {

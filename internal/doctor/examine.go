@@ -31,7 +31,7 @@ func Examine(ctx context.Context, options app.Options, slow func(names []string)
 	cfg := a.Config()
 	return Report{
 		{Title: title},
-		{"Files", files(cfg)},
+		{"Files", append(files(cfg), unwritable(cfg)...)},
 		{"Trust", []Finding{trust(cfg, options.Config.Trust)}},
 		{"Permissions", []Finding{permissions(cfg, a.Gate.Mode()), sandbox(a.Gate.Mode())}},
 		{"Model", models(cfg, options.Model)},

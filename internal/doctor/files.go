@@ -44,6 +44,13 @@ func files(cfg *config.Config) []Finding {
 	return findings
 }
 
+func unwritable(cfg *config.Config) []Finding {
+	if err := cfg.CheckWritable(); err != nil {
+		return []Finding{{Level: Warn, Text: err.Error(), Details: []string{"until then no setting, sign-in, conversation or log is kept"}}}
+	}
+	return nil
+}
+
 func exposedSecret(file config.File, servers []string) Finding {
 	f := Finding{
 		Level: Warn, Text: "a secret seems to be written there, in " + strings.Join(servers, ", "),
