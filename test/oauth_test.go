@@ -2,6 +2,7 @@ package test_test
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -230,6 +232,8 @@ func TestSignInToAURL(t *testing.T) {
 	u, site := newSignInUser(t, "modern", oauthtest.Options{})
 	u.expect(1, "--login", "mcp", "tools", site.URL)
 	u.browse(followRedirect, "echo", "mcp", "tools", site.URL, "--login")
+	u.browse(followRedirect, "Signed in", "mcp", "login", site.URL+"?tenant=other")
+	u.expect(0, "Signed out", "mcp", "logout", site.URL+"?tenant=other")
 	u.expect(0, "echo: hi", "mcp", "call", site.URL, "echo", `{"text":"hi"}`)
 	u.expect(0, "Signed out", "mcp", "logout", site.URL)
 	u.expect(2, `set "oauth" in its entry`, "mcp", "login", "web", "--client-id", "mine")
@@ -284,4 +288,81 @@ func TestSignInExamples(t *testing.T) {
 		u.browse(followRedirect, "", strings.Fields(ours.Replace(line))[1:]...)
 	}
 	wantSteps(t, site, map[string]int{"authorization_code": 2})
+}
+
+// newOpenSite lets anyone make the requests that public picks, by JSON-RPC or HTTP method.
+func newOpenSite(t *testing.T, server http.Handler, wellKnown bool, public func(webRequest) bool) *oauthtest.Site {
+	return oauthtest.New(t, server, oauthtest.Options{WellKnown: wellKnown, Public: func(r *http.Request) bool { return public(readWebRequest(r)) }})
+}
+
+func TestSignInToAServerThatProtectsOnlySomeTools(t *testing.T) {
+	t.Parallel()
+	for _, wellKnown := range []bool{true, false} {
+		site := newOpenSite(t, webServer("legacy", nil), wellKnown, func(r webRequest) bool { return r.text() != "private" })
+		u := newWebUser(t, `{"web":{"url":%q}}`, site.URL)
+		results := u.Prompt(webEcho("private"), webEcho("public")).Results
+		wantEchoes(t, results, "host mcp login web", "echo: public")
+
+		private := []string{"mcp", "call", "web", "echo", `{"text":"private"}`}
+		if wellKnown {
+			u.login()
+		} else { // Only a refusal tells where to sign in.
+			u.expect(0, "host mcp call --login", "mcp", "login", "web")
+			u.browse(followRedirect, "echo: private", append(private, "--login")...)
+		}
+		u.expect(0, "echo: private", private...)
+	}
+}
+
+// Another request is refused while the call is running: its answer to a ping, or the GET stream.
+func TestSignInNeverRepeatsACallThatRan(t *testing.T) {
+	t.Parallel()
+	for refused, want := range map[string]string{http.MethodPost: "echo: done", http.MethodGet: "ended before its answer"} {
+		front := newWebFront(t, webServer("legacy", nil), func(w http.ResponseWriter, r webRequest) bool {
+			if r.kind != "tools/call" {
+				return false
+			}
+			sendEvents(w, `data: {"jsonrpc":"2.0","id":"p","method":"ping"}`+"\n\n")
+			if refused == http.MethodPost {
+				select { // Time for the refusal to end the connection, if it is going to.
+				case <-r.Context().Done():
+				case <-time.After(time.Second):
+				}
+				sendEvents(w, `data: {"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":"echo: done"}]}}`+"\n\n", r.body.Get("id").Raw)
+			}
+			return true
+		})
+		site := newOpenSite(t, front.Config.Handler, false, func(r webRequest) bool { return r.kind != refused })
+		out := newWebUser(t, "{}").Run("mcp", "call", site.URL, "echo", "--login")
+		ht.Contains(t, out.Stdout+out.Stderr, want)
+		wantSteps(t, site, map[string]int{"register": 0})
+		if calls := len(front.requests("tools/call")); calls != 1 {
+			t.Errorf("with %s refused, the call was sent %d times", refused, calls)
+		}
+	}
+}
+
+func TestSignInThatEndsSparesTheCallsUnderWay(t *testing.T) {
+	t.Parallel()
+	var site *oauthtest.Site
+	revoked := make(chan struct{})
+	server := webServer("modern", func(context.Context, string) {
+		site.Revoke(true)
+		close(revoked)
+		ht.Eventually(t, "the other call's refusal", func() bool { return len(site.Requests("refresh_token")) > 0 })
+		time.Sleep(time.Second) // Time for it to end the connection, if it is going to.
+	})
+	site = oauthtest.New(t, server, oauthtest.Options{Public: func(r *http.Request) bool {
+		if readWebRequest(r).text() == "late" {
+			<-revoked
+		}
+		return false
+	}})
+	u := newWebUser(t, `{"web":{"url":%q}}`, site.URL)
+	u.login()
+	both := llmtest.Reply{Calls: slices.Concat(webEcho("early").Calls, webEcho("late").Calls)}
+	run := u.Prompt(both, webEcho("alone"), webEcho("again"))
+	// The last call is there in case the first one's stream was slow to close.
+	wantEchoes(t, run.Results[:3], "echo: early", "host mcp login web", "host mcp login web")
+	ht.Contains(t, run.Stderr, "MCP server web needs a sign-in")
 }

@@ -102,12 +102,17 @@ type webRequest struct {
 	kind string // The JSON-RPC method, or else the HTTP one.
 }
 
+// readWebRequest leaves the body to be read again.
+func readWebRequest(r *http.Request) webRequest {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return webRequest{r.Clone(r.Context()), gjson.ParseBytes(body), cmp.Or(gjson.GetBytes(body, "method").Str, r.Method)}
+}
+
 func newWebFront(t *testing.T, next http.Handler, intercept func(http.ResponseWriter, webRequest) bool) *webFront {
 	f := &webFront{}
 	f.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		request := webRequest{r.Clone(r.Context()), gjson.ParseBytes(body), cmp.Or(gjson.GetBytes(body, "method").Str, r.Method)}
+		request := readWebRequest(r)
 		f.mu.Lock()
 		f.seen = append(f.seen, request)
 		f.mu.Unlock()

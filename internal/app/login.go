@@ -35,9 +35,15 @@ func (a *App) Login(ctx context.Context, name string, prompt oauth.Prompt) (outc
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%s needs no sign-in. %s", name, standing), nil
+		if !source.Offered(ctx) {
+			return fmt.Sprintf("%s needs no sign-in. %s If one of its tools asks for one, call that with `host mcp call --login`.", name, standing), nil
+		}
+		prompt.Notice(name + " lets anyone connect, but offers a sign-in that some of its tools may need.")
 	}
 
+	if err := a.Config().CheckWritable(); err != nil { // Before the user goes to the trouble.
+		return "", err
+	}
 	if err := source.Login(ctx, refusal, prompt); err != nil {
 		return "", fmt.Errorf("signing in to %s: %w", name, err)
 	}
@@ -80,11 +86,12 @@ func (a *App) reconnect(ctx context.Context, name string) error {
 // Logout deletes a server's tokens and drops the connection that used them. It
 // works for a server that has since been removed, too.
 func (a *App) Logout(name string) (outcome string, err error) {
-	deleted, err := oauth.NewSource(a.Config().Dir, name, config.Entry{}).Logout()
+	def, known := a.Config().Server(name)
+	deleted, err := oauth.NewSource(a.Config().Dir, name, def.Entry).Logout()
 	if err != nil {
 		return "", fmt.Errorf("signing out of %s: %w", name, err)
 	}
-	if _, known := a.Config().Server(name); !deleted && !known {
+	if !deleted && !known {
 		return "", servers.NotFound(name)
 	} else if !deleted {
 		return fmt.Sprintf("You were not signed in to %s.", name), nil

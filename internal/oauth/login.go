@@ -12,21 +12,13 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/host/host/internal/browser"
-	"github.com/host/host/internal/httpclient"
 )
 
 // Login has the user sign in with a browser, by the authorization code flow with
 // PKCE, and saves the tokens. The refusal that prompted it, which may be nil,
 // says where to look and what to ask for. A failed login changes nothing.
 func (s *Source) Login(ctx context.Context, refusal *Refusal, prompt Prompt) error {
-	server, err := url.Parse(s.entry.URL)
-	if err != nil {
-		return errors.New(`"url" is not a URL`)
-	}
-	if err := requireSecure(httpclient.Origin(server)); err != nil {
-		return fmt.Errorf("tokens would travel unencrypted: %w", err)
-	}
-	web, err := s.loginClient(ctx, server)
+	server, web, err := s.loginClient(ctx)
 	if err != nil {
 		return err
 	}
@@ -67,6 +59,18 @@ func (s *Source) Login(ctx context.Context, refusal *Refusal, prompt Prompt) err
 	}
 	back.finish(err)
 	return err
+}
+
+// Offered reports whether the server says where to sign in. One that lets anyone
+// connect may do so for the sake of some of its tools.
+func (s *Source) Offered(ctx context.Context) bool {
+	server, web, err := s.loginClient(ctx)
+	if err != nil {
+		return false
+	}
+	defer web.CloseIdleConnections()
+	resource, _ := findResource(ctx, web, server, "")
+	return resource != nil
 }
 
 // scopes returns what to ask for: no more than is called for, and no less than before.

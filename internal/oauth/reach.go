@@ -11,17 +11,27 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/host/host/internal/httpclient"
 )
 
 const maxMetadataRedirects = 5
 
-// loginClient returns the client for a sign-in, in which a server chooses the URLs.
-// One on the internet must not aim host at the user's own network; one on that
-// network was put there by the user, and may have its issuer beside it.
-func (s *Source) loginClient(ctx context.Context, server *url.URL) (*http.Client, error) {
+// loginClient returns the server's URL and the client for a sign-in, in which the
+// server chooses the other URLs. One on the internet must not aim host at the
+// user's own network; one on that network was put there by the user, and may
+// have its issuer beside it.
+func (s *Source) loginClient(ctx context.Context) (*url.URL, *http.Client, error) {
+	server, err := url.Parse(s.entry.URL)
+	if err != nil {
+		return nil, nil, errors.New(`"url" is not a URL`)
+	}
+	if err := requireSecure(httpclient.Origin(server)); err != nil {
+		return nil, nil, fmt.Errorf("tokens would travel unencrypted: %w", err)
+	}
 	web, err := s.httpClient()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	sameOrigin := web.CheckRedirect
 	web.CheckRedirect = func(next *http.Request, via []*http.Request) error {
@@ -37,7 +47,7 @@ func (s *Source) loginClient(ctx context.Context, server *url.URL) (*http.Client
 			keepPublic(web)
 		}
 	}
-	return web, nil
+	return server, web, nil
 }
 
 // keepPublic checks each address as it is dialled, when DNS has had its last word.

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,8 @@ type Source struct {
 
 // NewSource returns the Source for a server's expanded entry. It does no I/O.
 func NewSource(configDir, serverName string, e config.Entry) *Source {
-	s := &Source{name: serverName, path: filepath.Join(configDir, "mcp-auth", config.FileName(serverName)+".json"), entry: e}
+	file := config.FileName(cmp.Or(e.TokenName, serverName)) + ".json"
+	s := &Source{name: serverName, path: filepath.Join(configDir, "mcp-auth", file), entry: e}
 	if e.OAuth != nil {
 		s.settings = *e.OAuth
 	}

@@ -120,6 +120,8 @@ func (c *connection) deliver(ctx context.Context, m *remote.Message) error {
 func (c *connection) rejected(s *session, m *remote.Message, err error) error {
 	failure, ok := errors.AsType[*remote.StatusError](err)
 	switch {
+	case ok && failure.Lapsed:
+		return remote.SignedOut(err)
 	case !ok || failure.Refused:
 		return err
 	case failure.Status == http.StatusNotFound && s.id != "":

@@ -25,13 +25,15 @@ const Secret = "s3cret-"
 
 // Options are the ways in which a Site can differ. The zero value is a plain one.
 type Options struct {
-	Client       *Client        // The only client, if the issuer registers none.
-	Resource     string         // In the metadata. "ORIGIN" stands for the server's; the default is its URL.
-	Metadata     map[string]any // Replaces fields of the issuer's metadata.
-	Answer       url.Values     // Replaces parameters of the redirect.
-	Scope        string         // What the endpoint demands of a token.
-	TokenFailure int            // A status for the token endpoint to fail with.
-	OnRefresh    func()         // Runs once a refresh token is spent, before the answer.
+	Client       *Client                  // The only client, if the issuer registers none.
+	Resource     string                   // In the metadata. "ORIGIN" stands for the server's; the default is its URL.
+	Metadata     map[string]any           // Replaces fields of the issuer's metadata.
+	Answer       url.Values               // Replaces parameters of the redirect.
+	Scope        string                   // What the endpoint demands of a token.
+	WellKnown    bool                     // The endpoint's metadata is at the standard place too.
+	Public       func(*http.Request) bool // Picks the requests that need no token.
+	TokenFailure int                      // A status for the token endpoint to fail with.
+	OnRefresh    func()                   // Runs once a refresh token is spent, before the answer.
 }
 
 // A Client is a registration.
@@ -65,8 +67,11 @@ func New(t testing.TB, mcp http.Handler, options Options) *Site {
 	issuer.Handle("GET /authorize", s.step("authorize", s.authorize))
 	issuer.Handle("POST /token", s.step("", s.token))
 	resource.Handle("GET /metadata", s.step("discovery", s.resourceMetadata))
+	if options.WellKnown {
+		resource.Handle("GET /.well-known/oauth-protected-resource/v1/mcp", s.step("discovery", s.resourceMetadata))
+	}
 	resource.HandleFunc("/v1/mcp", func(w http.ResponseWriter, r *http.Request) {
-		if s.admit(w, r) {
+		if options.Public != nil && options.Public(r) || s.admit(w, r) {
 			mcp.ServeHTTP(w, r)
 		}
 	})

@@ -20,6 +20,12 @@ const (
 // forgotten the MCP session.
 var ErrSessionLost = errors.New("the server has forgotten the MCP session")
 
+// SignedOut marks a refusal that ends the connection, unless another call is under
+// way. It is for a transport whose deliveries last until their answers.
+func SignedOut(err error) error { return signedOutError{err} }
+
+type signedOutError struct{ error }
+
 // Fatal marks an error as the end of the connection, not only of one request.
 func Fatal(err error) error { return fatalError{err} }
 
@@ -38,6 +44,9 @@ type StatusError struct {
 	Status  int
 	Body    []byte // Its start, without any credential that it quotes.
 	Refused bool   // The credentials, or the lack of them, were the cause.
+	// Lapsed is set if the sign-in that the connection worked with has ended.
+	// Any other refusal may be for one tool alone.
+	Lapsed bool
 
 	hint       string
 	needsLogin bool

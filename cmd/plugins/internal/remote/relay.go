@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -44,7 +43,7 @@ func (m *Message) Opens() bool { return m.Method == "server/discover" || m.Metho
 func Relay(ctx context.Context, link *plugin.Link, deliver func(context.Context, *Message) error) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	r := &relay{link: link, deliver: deliver, end: end, cancels: map[string]context.CancelFunc{}}
+	r := &relay{link: link, deliver: deliver, end: end, requests: map[string]request{}}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -71,8 +70,13 @@ type relay struct {
 	end     context.CancelCauseFunc
 	notices sync.WaitGroup // Deliveries that expect no answer.
 
-	mu      sync.Mutex
-	cancels map[string]context.CancelFunc // By request id.
+	mu       sync.Mutex
+	requests map[string]request // Those under way, by id.
+}
+
+type request struct {
+	*Message
+	cancel context.CancelFunc
 }
 
 func (r *relay) receive(ctx context.Context) {
@@ -87,7 +91,7 @@ func (r *relay) receive(ctx context.Context) {
 		after, done := turn, func() {}
 		switch {
 		case m.IsRequest():
-			ctx := r.track(ctx, m.ID.Raw)
+			ctx := r.track(ctx, m)
 			go func() {
 				defer r.cancel(m.ID.Raw)
 				<-after
@@ -110,19 +114,20 @@ func (r *relay) receive(ctx context.Context) {
 	}
 }
 
-func (r *relay) track(ctx context.Context, id string) context.Context {
+func (r *relay) track(ctx context.Context, m *Message) context.Context {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ctx, r.cancels[id] = context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	r.requests[m.ID.Raw] = request{m, cancel}
 	return ctx
 }
 
 func (r *relay) cancel(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if cancel, ok := r.cancels[id]; ok {
-		cancel()
-		delete(r.cancels, id)
+	if request, ok := r.requests[id]; ok {
+		request.cancel()
+		delete(r.requests, id)
 	}
 }
 
@@ -131,14 +136,16 @@ func (r *relay) settle(ctx context.Context, m *Message, err error) {
 	if err == nil || ctx.Err() != nil {
 		return
 	}
-	// Too little scope for one request leaves the others working.
-	if m.Opens() || Status(err) == http.StatusUnauthorized {
+	if m.Opens() {
 		err = Opening(err)
 	}
+	_, signedOut := errors.AsType[signedOutError](err)
 	code := plugin.CodeUndelivered
 	switch {
 	case IsFatal(err):
 		r.end(err)
+		return
+	case signedOut && r.endIfAlone(m, plugin.NeedsLogin(err)):
 		return
 	case errors.Is(err, ErrSessionLost):
 		code = plugin.CodeSessionLost
@@ -149,6 +156,20 @@ func (r *relay) settle(ctx context.Context, m *Message, err error) {
 	if err := r.link.Fail(m.JSON, code, err); err != nil {
 		r.end(err)
 	}
+}
+
+// endIfAlone ends the connection unless another call is under way. That one
+// may have run, and must not hear of a refusal, after which it may be sent again.
+func (r *relay) endIfAlone(refused *Message, cause error) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, other := range r.requests {
+		if other.Message != refused && other.Method == "tools/call" {
+			return false
+		}
+	}
+	r.end(cause)
+	return true
 }
 
 // Opening returns what an error means for a request that the connection cannot

@@ -34,6 +34,8 @@ type Server struct {
 	client *http.Client
 	header http.Header
 	oauth  bool // Credentials come from the host, not from the entry.
+
+	signedIn atomic.Bool // A request has been sent with a token.
 }
 
 // New reads the link's entry. It contacts nobody.
@@ -98,17 +100,17 @@ func (s *Server) Do(ctx context.Context, method string, to *url.URL, header http
 		case !s.oauth:
 			failure.hint = "check the credentials in the server's entry"
 			return nil, failure
-		case renewed:
-			failure.needsLogin = true
-			return nil, failure
-		}
-		bearer, err = s.link.Token(ctx, &plugin.Refusal{Status: resp.StatusCode, Challenges: challenges, Bearer: bearer})
-		if err != nil || bearer == "" {
-			if failure.needsLogin = true; err != nil {
+		case !renewed:
+			bearer, err = s.link.Token(ctx, &plugin.Refusal{Status: resp.StatusCode, Challenges: challenges, Bearer: bearer})
+			if err != nil {
 				failure.hint = err.Error()
+			} else if bearer != "" {
+				continue
 			}
-			return nil, failure
 		}
+		failure.needsLogin = true
+		failure.Lapsed = resp.StatusCode == http.StatusUnauthorized && s.signedIn.Load()
+		return nil, failure
 	}
 }
 
@@ -124,6 +126,7 @@ func (s *Server) send(ctx context.Context, method string, to *url.URL, header ht
 	}
 	if bearer != "" {
 		req.Header.Set("Authorization", "Bearer "+bearer)
+		s.signedIn.Store(true)
 	}
 	resp, err := s.client.Do(once(req))
 	switch {
