@@ -12,15 +12,21 @@ import (
 	"github.com/host/host/internal/llm/provider"
 )
 
+// SetupError is a reason why a conversation cannot begin that the user must fix.
+type SetupError struct{ Err error }
+
+func (e SetupError) Error() string { return e.Err.Error() }
+func (e SetupError) Unwrap() error { return e.Err }
+
 // Agent returns a new agent, in the conversation that the options name. It needs
-// no model or key until it runs. The caller closes it.
+// no model or key until it runs. The caller closes it. Any error is a [SetupError].
 func (a *App) Agent() (*agent.Agent, error) {
 	effort, err := llm.ParseEffort(a.options.Effort)
 	if err != nil {
-		return nil, err
+		return nil, SetupError{err}
 	}
 	if a.options.Continue && a.options.Resume != "" {
-		return nil, errors.New("give --continue or --resume, not both")
+		return nil, SetupError{errors.New("give --continue or --resume, not both")}
 	}
 	cfg := a.Config()
 	sources := briefing.Sources{ConfigDir: cfg.Dir, Root: cfg.Root, WorkDir: cfg.WorkDir, InScope: a.Gate.InScope}
@@ -33,7 +39,7 @@ func (a *App) Agent() (*agent.Agent, error) {
 	})
 	if a.options.Continue || a.options.Resume != "" {
 		if err := ag.Resume(a.options.Resume); err != nil {
-			return nil, err
+			return nil, SetupError{err}
 		}
 	}
 	return ag, nil

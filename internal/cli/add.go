@@ -142,7 +142,7 @@ func removeCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remove NAME", Aliases: []string{"rm"}, Short: "Remove a server from your settings or from the project",
 		Example: "  host mcp remove github\n  host mcp remove --project wiki",
-		Args:    cobra.ExactArgs(1), ValidArgsFunction: e.serverNames,
+		Args:    asInUse, ValidArgsFunction: e.serverNames,
 	}
 	project := cmd.Flags().Bool("project", false, "edit the project file that has the entry")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

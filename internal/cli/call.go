@@ -1,27 +1,29 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
-	"golang.org/x/term"
 
 	"github.com/host/host/internal/app"
+	"github.com/host/host/internal/console"
 	"github.com/host/host/internal/elicit"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/servers"
 	"github.com/host/host/internal/tool"
 	"github.com/host/host/internal/toolbox"
+	pluginv1 "github.com/host/host/proto/host/plugin/v1"
 )
 
 func toolsCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "tools SERVER", Args: cobra.ExactArgs(1), ValidArgsFunction: e.serverNames,
+		Use: "tools SERVER", Args: asInUse, ValidArgsFunction: e.serverNames,
 		Short:   "Show a server's tools, with descriptions and schemas",
 		Example: "  host mcp tools github\n  host mcp tools https://example.com/mcp --json",
 	}
@@ -53,7 +55,7 @@ func toolsCommand(e *env) *cobra.Command {
 
 func callCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "call SERVER TOOL [JSON]", Args: cobra.RangeArgs(2, 3), ValidArgsFunction: e.serverNames,
+		Use: "call SERVER TOOL [JSON]", Args: asInUse, ValidArgsFunction: e.serverNames,
 		Short: "Call one tool, with no model",
 		Long: "Call one tool by its server's name for it, with no model. Typing the call approves it, but deny rules hold.\n" +
 			"SERVER may be a URL. JSON may be - for standard input.",
@@ -63,7 +65,7 @@ func callCommand(e *env) *cobra.Command {
 	answer := cmd.Flags().String("answer", "", "accept the server's forms with the values in this `JSON` object, and their defaults")
 	withServer := e.withServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		arguments, err := e.jsonObject("the arguments", append(args, "{}")[2])
+		arguments, err := e.arguments(cmd.Context(), append(args, "{}")[2])
 		if err != nil {
 			return err
 		}
@@ -76,28 +78,44 @@ func callCommand(e *env) *cobra.Command {
 			ask = elicit.Scripted(values)
 		}
 		return withServer(cmd.Context(), args[0], func(a *app.App, server *servers.Server) error {
-			return e.printResult(*asJSON, a.Tools.Call(cmd.Context(), toolbox.Request{
-				Tool: tool.ID{Server: server.Info().Name, Name: args[1]}, Args: arguments, Approved: true, Whole: true,
+			result := a.Tools.Call(cmd.Context(), toolbox.Request{
+				Tool: toolNamed(server, args[1]), Args: arguments, Approved: true, Whole: true,
 				Caller: tool.Caller{Answer: elicit.Answerer(ask, e.notice)},
-			}))
+			})
+			if errors.Is(result.Cause, servers.ErrUnknownTool) {
+				return fmt.Errorf("%w; `host mcp tools` shows what it offers", result.Cause)
+			}
+			return e.printResult(*asJSON, result)
 		})
 	}
 	return cmd
 }
 
-func (e *env) jsonObject(what, text string) (json.RawMessage, error) {
-	data := []byte(text)
+// toolNamed takes the server's own name for a tool, or else the one that `host mcp list` shows.
+func toolNamed(server *servers.Server, name string) tool.ID {
+	info := server.Info()
+	if _, err := server.Tool(name); err != nil {
+		for _, spec := range info.Tools {
+			if spec.Name == name {
+				return spec.ID
+			}
+		}
+	}
+	return tool.ID{Server: info.Name, Name: name}
+}
+
+// arguments checks a call's arguments, which are on stdin if text is "-".
+func (e *env) arguments(ctx context.Context, text string) (_ json.RawMessage, err error) {
 	if text == "-" {
-		var err error
-		if data, err = io.ReadAll(e.stdin); err != nil {
-			return nil, fmt.Errorf("reading standard input: %w", err)
+		if text, err = console.ReadAll(ctx, e.stdin, pluginv1.MaxFrameBytes>>20, e.notice); err != nil {
+			return nil, err
 		}
 	}
 	var object map[string]json.RawMessage
-	if err := json.Unmarshal(data, &object); err != nil {
-		return nil, usagef(`%s must be one JSON object, such as '{"path":"a.txt"}': %v`, what, err)
+	if err := json.Unmarshal([]byte(text), &object); err != nil {
+		return nil, usagef(`the arguments must be one JSON object, such as '{"path":"a.txt"}': %v`, err)
 	}
-	return data, nil
+	return json.RawMessage(text), nil
 }
 
 func (e *env) printResult(asJSON bool, result tool.Result) (err error) {
@@ -107,12 +125,8 @@ func (e *env) printResult(asJSON bool, result tool.Result) (err error) {
 	case asJSON && result.MCP != nil:
 		err = e.printJSON(result.MCP)
 	default:
-		text := result.Text
-		if f, ok := e.stdout.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-			text = plain.Text(text) // A pipe gets the exact text.
-		}
-		if text != "" {
-			_, err = fmt.Fprintln(e.stdout, strings.TrimSuffix(text, "\n"))
+		if result.Text != "" {
+			_, err = fmt.Fprintln(console.Safe(e.stdout), strings.TrimSuffix(result.Text, "\n"))
 		}
 		for _, image := range result.Images {
 			e.notice(fmt.Sprintf("the result has an image (%s, %d bytes); --json prints it", image.MediaType, len(image.Data)))

@@ -13,7 +13,7 @@ import (
 
 func importCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import FILE", Args: cobra.ExactArgs(1),
+		Use: "import FILE", Args: asInUse,
 		Short: "Add the servers from another client's configuration",
 		Long: `Add the servers from a file of Claude Code, Claude Desktop, Cursor, VS Code, Codex,
 Gemini CLI or opencode, and say what could not be carried over. Your own entries

@@ -12,11 +12,10 @@ import (
 
 func loginCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "login SERVER", Args: cobra.ExactArgs(1), ValidArgsFunction: e.serverNames,
+		Use: "login SERVER", Args: asInUse, ValidArgsFunction: e.serverNames,
 		Short: "Sign in to a remote server with your browser",
 		Long: "Sign in to a remote server with your browser. SERVER may be a URL.\n" +
-			"If the browser runs on another machine, paste the address that it ends on.\n" +
-			"For a server that wants a sign-in only for some tools, use `host mcp call --login`.",
+			"If the browser runs on another machine, paste the address that it ends on.",
 		Example: "  host mcp login notion",
 	}
 	t := e.newTarget(cmd)
@@ -33,7 +32,7 @@ func loginCommand(e *env) *cobra.Command {
 
 func logoutCommand(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use: "logout SERVER", Args: cobra.ExactArgs(1), ValidArgsFunction: e.serverNames,
+		Use: "logout SERVER", Args: asInUse, ValidArgsFunction: e.serverNames,
 		Short: "Delete a server's tokens", Example: "  host mcp logout notion",
 		RunE: func(_ *cobra.Command, args []string) error {
 			options, name := e.optionsFor(args[0])

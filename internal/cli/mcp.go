@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,17 +24,9 @@ func mcpCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-// group returns a command that only holds others.
-func group(name, short, example string) *cobra.Command {
-	return &cobra.Command{
-		Use: name, Short: short, Example: example, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-}
-
 func listCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Args: cobra.NoArgs,
+		Use: "list", Aliases: []string{"ls"}, Args: asInUse,
 		Short:   "Connect to every server and show its status and tools",
 		Example: `  host mcp list --json`,
 	}
@@ -49,7 +40,7 @@ func listCommand(e *env) *cobra.Command {
 		if a.Config().Trust.Needed {
 			e.notice(config.ErrUntrusted.Error())
 		}
-		a.Servers.WaitConnected(cmd.Context(), func(names []string) { e.notice("waiting for " + strings.Join(names, ", ")) })
+		a.Servers.WaitConnected(cmd.Context(), e.waitingFor)
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
@@ -98,7 +89,7 @@ func switchCommand(e *env, on bool) *cobra.Command {
 	}
 	return &cobra.Command{
 		Use: verb + " NAME", Aliases: []string{alias}, Short: short, Example: "  host mcp " + verb + " github",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: e.serverNames,
+		Args: asInUse, ValidArgsFunction: e.serverNames,
 		RunE: func(_ *cobra.Command, args []string) error {
 			cfg, err := e.configWith(args[0])
 			if err != nil {
@@ -116,7 +107,7 @@ func switchCommand(e *env, on bool) *cobra.Command {
 func logsCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use: "logs NAME", Short: "Show a server's stderr and what became of its connections", Example: "  host mcp logs github",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: e.serverNames,
+		Args: asInUse, ValidArgsFunction: e.serverNames,
 		RunE: func(_ *cobra.Command, args []string) error {
 			cfg, err := e.configWith(args[0])
 			if err != nil {

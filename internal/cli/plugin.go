@@ -12,6 +12,7 @@ import (
 
 	"github.com/host/host/internal/app"
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/console"
 	"github.com/host/host/internal/launch"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/plugincheck"
@@ -28,7 +29,7 @@ func pluginCommand(e *env) *cobra.Command {
 
 func pluginListCommand(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Args: cobra.NoArgs,
+		Use: "list", Aliases: []string{"ls"}, Args: asInUse,
 		Short: "Show the built-in plugins and the installed transports", Example: "  host plugin list",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := config.Locate("")
@@ -74,7 +75,7 @@ func pluginRow(name, kind, path string, err error) string {
 
 func pluginCheckCommand(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use: "check NAME [SERVER]", Args: cobra.RangeArgs(1, 2),
+		Use: "check NAME [SERVER]", Args: asInUse,
 		Short:   "Test a transport plugin, alone or with a configured server that uses it",
 		Example: "  host plugin check unix\n  host plugin check unix my-server",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -90,7 +91,7 @@ func pluginCheckCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			checks := []iter.Seq2[string, error]{plugincheck.Checker{Config: cfg, Program: program, Log: terminalText{e.stderr}}.Alone(cmd.Context())}
+			checks := []iter.Seq2[string, error]{plugincheck.Checker{Config: cfg, Program: program, Log: console.Plain(e.stderr)}.Alone(cmd.Context())}
 			if len(args) == 2 {
 				def, ok := cfg.Server(args[1])
 				if !ok {
@@ -117,12 +118,4 @@ func (e *env) report(checks []iter.Seq2[string, error]) error {
 		}
 	}
 	return nil
-}
-
-// terminalText passes outside text on to a terminal.
-type terminalText struct{ io.Writer }
-
-func (t terminalText) Write(p []byte) (int, error) {
-	_, err := io.WriteString(t.Writer, plain.Text(string(p)))
-	return len(p), err
 }

@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"context"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,34 +11,54 @@ import (
 	"github.com/host/host/internal/headless"
 )
 
-// promptFlags adds -p and the flags that go with it. Once they are parsed,
-// chosen reports whether any was given.
-func promptFlags(e *env, root *cobra.Command) (run func(context.Context) error, chosen func() bool) {
-	opts := headless.Options{Stdin: e.stdin, Stdout: e.stdout, Stderr: e.stderr}
-	flags := root.Flags()
-	flags.StringVarP(&opts.Prompt, "prompt", "p", "", "answer this `text`, followed by any piped input, and exit")
-	format := flags.String("output-format", string(headless.Text), "with -p, the `format` of stdout: text, json or stream-json")
-	flags.IntVar(&opts.MaxSteps, "max-steps", agent.DefaultMaxSteps, "with -p, fail after this `number` of replies from the model")
+// promptFlags are -p and the flags that go with it.
+type promptFlags struct {
+	format  string
+	options headless.Options
+}
 
-	chosen = func() bool {
-		return flags.Changed("prompt") || flags.Changed("output-format") || flags.Changed("max-steps")
+func addPromptFlags(root *cobra.Command) *promptFlags {
+	p, flags := new(promptFlags), root.Flags()
+	flags.StringVarP(&p.options.Prompt, "prompt", "p", "", "answer this `text`, any piped input or both, and exit")
+	flags.StringVar(&p.format, "output-format", string(headless.Text), "with -p, the `format` of stdout: text, json or stream-json")
+	flags.IntVar(&p.options.MaxSteps, "max-steps", agent.DefaultMaxSteps, "with -p, fail after this `number` of replies from the model")
+	return p
+}
+
+// allowBarePrompt gives a -p that no text follows an empty one, so that it does
+// not swallow the next flag. The parser's own optional values would need an =.
+func allowBarePrompt(root *cobra.Command, args []string) []string {
+	isFlag := func(word string) bool {
+		name, _, _ := strings.Cut(word, "=")
+		name, long := strings.CutPrefix(name, "--")
+		return long && (name == "" || name == "help" || root.Flag(name) != nil) || word == "-c" || word == "-h"
 	}
-	run = func(ctx context.Context) (err error) {
-		if !flags.Changed("prompt") {
-			return usagef("--output-format and --max-steps need -p")
-		}
-		if opts.MaxSteps < 1 {
-			return usagef("--max-steps must be at least 1")
-		}
-		if opts.Format, err = headless.ParseFormat(*format); err != nil {
-			return usageError{err}
-		}
-		a, err := app.Open(e.options)
-		if err != nil {
-			return err
-		}
-		defer a.Close()
-		return headless.Run(ctx, a, opts)
+	i := slices.IndexFunc(args, func(word string) bool { return word == "-p" || word == "--prompt" || word == "--" })
+	if i < 0 || args[i] == "--" || i+1 < len(args) && !isFlag(args[i+1]) {
+		return args
 	}
-	return run, chosen
+	return slices.Concat(args[:i], []string{"--prompt="}, args[i+1:])
+}
+
+func (p *promptFlags) run(e *env, cmd *cobra.Command, args []string) (err error) {
+	o := p.options
+	switch {
+	case len(args) == 1 && o.Prompt == "":
+		o.Prompt = args[0]
+	case len(args) > 0:
+		return usagef("-p takes one prompt; put quotes around it, and around any rule that has spaces")
+	}
+	if o.MaxSteps < 1 {
+		return usagef("--max-steps must be at least 1")
+	}
+	if o.Format, err = headless.ParseFormat(p.format); err != nil {
+		return usageError{err}
+	}
+	a, err := app.Open(e.options)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	o.Stdin, o.Stdout, o.Stderr = e.stdin, e.stdout, e.stderr
+	return headless.Run(cmd.Context(), a, o)
 }

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,7 +18,7 @@ import (
 	"github.com/host/host/internal/app"
 	"github.com/host/host/internal/buildinfo"
 	"github.com/host/host/internal/config"
-	"github.com/host/host/internal/headless"
+	"github.com/host/host/internal/console"
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/proc"
@@ -52,26 +54,29 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal kills; the plugins then clean up.
+	// Left alone, SIGPIPE would kill host in mid-work as soon as a reader had gone.
+	// To ignore it instead would pass that on to every command.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	e := &env{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := rootCommand(e)
-	root.SetArgs(args)
+	root.SetArgs(allowBarePrompt(root, args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	began := false // Cobra's own errors, which are all about usage, come before this is set.
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { began = cmd.ValidateFlagGroups() == nil }
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
 	cmd, err := root.ExecuteContextC(ctx)
 
 	_, usage := errors.AsType[usageError](err)
 	_, badConfig := errors.AsType[*config.Error](err)
-	_, badSetup := errors.AsType[headless.SetupError](err)
+	_, badSetup := errors.AsType[app.SetupError](err)
 	switch {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
 		return exitInterrupted
-	case errors.Is(err, errReported):
+	case errors.Is(err, errReported) || readerLeft(err):
 		return exitFailed
 	case usage || !began:
 		fmt.Fprintf(stderr, "host: %s\nSee `%s --help`.\n", plain.Text(err.Error()), cmd.CommandPath())
@@ -84,19 +89,26 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return exitFailed
 }
 
+// readerLeft recognises `host … | head`, which needs no comment.
+func readerLeft(err error) bool {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	return ok && failure.Path == os.Stdout.Name() && errors.Is(failure, syscall.EPIPE)
+}
+
 func rootCommand(e *env) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "host",
 		Short: "A terminal coding agent that speaks MCP in both directions",
 		Example: `  host                                  open the terminal UI
   host -p "explain main.go"             answer one prompt and exit
+  git diff | host -p "review this"      add piped input to the prompt
   host --serve-mcp --mcp-expose all     share your tools and servers over MCP`,
 		Version:       buildinfo.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	flags, c := root.PersistentFlags(), &e.options.Config
-	flags.StringVar(&c.Mode, "permission-mode", "", "what runs without asking: read-only, ask, allow, accept-edits, auto or yolo")
+	flags.StringVar(&c.Mode, "permission-mode", "", "the `mode` that says what runs without asking: read-only, ask, allow, accept-edits, auto or yolo")
 	flags.StringArrayVar(&c.Allow, "allow", nil, "allow what a `rule` matches, such as 'bash:go test*' (repeatable)")
 	flags.StringArrayVar(&c.Deny, "deny", nil, "refuse what a `rule` matches, in every mode (repeatable)")
 	flags.BoolVar(&c.Trust, "trust", false, "trust this project's files for this run only")
@@ -104,19 +116,31 @@ func rootCommand(e *env) *cobra.Command {
 	flags.StringVar(&e.options.Model, "model", "", "the model, as `provider/name`")
 
 	flags = root.Flags()
-	flags.StringVar(&e.options.Effort, "effort", "", fmt.Sprintf("how hard the model thinks: one of %v", llm.Efforts()))
+	flags.StringVar(&e.options.Effort, "effort", "", fmt.Sprintf("how hard the model thinks, a `level` from %v", llm.Efforts()))
 	flags.BoolVarP(&e.options.Continue, "continue", "c", false, "continue this folder's last conversation")
 	flags.StringVar(&e.options.Resume, "resume", "", "continue the conversation with this `id`")
 
-	runPrompt, prompted := promptFlags(e, root)
-	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if prompted() {
-			return runPrompt(cmd.Context())
+	prompt, serving := addPromptFlags(root), addServeFlags(root)
+	root.Args = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("prompt") {
+			return nil
 		}
-		return e.runTUI(cmd.Context())
+		return noSuchCommand(cmd, args)
 	}
-	addServeMode(e, root)
-	root.MarkFlagsMutuallyExclusive("serve-mcp", "prompt")
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		switch given, err := cmd.Flags().Changed, serving.check(cmd); {
+		case err != nil:
+			return err
+		case serving.on:
+			return serving.run(e, cmd)
+		case given("prompt"):
+			return prompt.run(e, cmd, args)
+		case given("output-format") || given("max-steps"):
+			return usagef("--output-format and --max-steps need -p")
+		default:
+			return e.runTUI(cmd.Context())
+		}
+	}
 	root.AddCommand(mcpCommand(e), pluginCommand(e), trustCommand(e), doctorCommand(e))
 	return root
 }
@@ -134,4 +158,7 @@ func (e *env) runTUI(ctx context.Context) error {
 }
 
 // notice writes one line of outside text to stderr.
-func (e *env) notice(text string) { fmt.Fprintln(e.stderr, "host:", plain.Line(text)) }
+func (e *env) notice(text string) { console.Notice(e.stderr, text) }
+
+// waitingFor names the servers that are slow to connect.
+func (e *env) waitingFor(names []string) { e.notice("waiting for " + strings.Join(names, ", ")) }

@@ -19,9 +19,8 @@ type serveFlags struct {
 	options   serve.Options
 }
 
-// addServeMode makes --serve-mcp replace whatever root would otherwise run.
-func addServeMode(e *env, root *cobra.Command) {
-	s, flags, otherwise := new(serveFlags), root.Flags(), root.RunE
+func addServeFlags(root *cobra.Command) *serveFlags {
+	s, flags := new(serveFlags), root.Flags()
 	flags.BoolVar(&s.on, "serve-mcp", false, "serve the built-in tools over MCP, in place of the terminal UI")
 	flags.StringVar(&s.options.Host, "mcp-host", "127.0.0.1", "the `address` to serve on; any but loopback needs a token")
 	flags.IntVar(&s.options.Port, "mcp-port", 3100, "the `port` to serve on; 0 picks a free one")
@@ -29,18 +28,7 @@ func addServeMode(e *env, root *cobra.Command) {
 	flags.StringArrayVar(&s.options.Expose, "mcp-expose", nil, "also serve the tools of this `server`, or of all (repeatable)")
 	flags.StringVar(&s.options.Proxy, "mcp-proxy", "", "serve this one `server` alone, with all that it offers")
 	flags.BoolVar(&s.stdio, "mcp-stdio", false, "serve on standard input and output, in place of HTTP")
-	root.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := s.check(cmd); err != nil {
-			return err
-		}
-		if !s.on {
-			return otherwise(cmd, args)
-		}
-		if len(args) > 0 {
-			return usagef("--serve-mcp takes no arguments, but got %q", args[0])
-		}
-		return s.run(e, cmd)
-	}
+	return s
 }
 
 func (s *serveFlags) check(cmd *cobra.Command) error {
@@ -48,6 +36,11 @@ func (s *serveFlags) check(cmd *cobra.Command) error {
 	for _, name := range []string{"mcp-host", "mcp-port", "mcp-token", "mcp-expose", "mcp-proxy", "mcp-stdio"} {
 		if given(name) && !s.on {
 			return usagef("--%s needs --serve-mcp", name)
+		}
+	}
+	for _, name := range []string{"prompt", "output-format", "max-steps", "effort", "continue", "resume"} {
+		if given(name) && s.on {
+			return usagef("--serve-mcp holds no conversation, so it takes no --%s", name)
 		}
 	}
 	switch {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/host/host/internal/app"
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/console"
 	"github.com/host/host/internal/oauth"
 	"github.com/host/host/internal/plain"
 	"github.com/host/host/internal/servers"
@@ -73,16 +73,8 @@ func (t *target) open(server string) (*app.App, *servers.Server, error) {
 func (t *target) prompt() oauth.Prompt {
 	return oauth.Prompt{Pasted: t.pasted, Notice: t.notice, ShowURL: func(url string) {
 		fmt.Fprintf(t.stderr, "Sign in at:\n\n%s\n\nIf your browser is on another machine, paste here the address that it ends on.\n", plain.Line(url))
-		t.reading.Do(func() { go t.readPasted() })
+		t.reading.Do(func() { go console.Lines(t.stdin, t.pasted) })
 	}}
-}
-
-// readPasted lasts as long as standard input, which cannot be interrupted.
-func (t *target) readPasted() {
-	defer close(t.pasted)
-	for lines := bufio.NewScanner(t.stdin); lines.Scan(); {
-		t.pasted <- lines.Text()
-	}
 }
 
 // A serverUser opens the app with one server, given by name or URL, and runs use

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/console"
 	"github.com/host/host/internal/plain"
 )
 
 func trustCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "trust", Args: cobra.NoArgs,
+		Use: "trust", Args: asInUse,
 		Short: "Show what this project's files would run, and approve it",
 		Long: `Show what this project's files would run, contact and allow, and read y from stdin
 to approve it. Any later change to those settings needs approval again.`,
@@ -59,17 +59,13 @@ func (e *env) trust(ctx context.Context) error {
 	return nil
 }
 
-// confirmed reads a yes from stdin. The read cannot be cancelled, so on an
-// interrupt it is left to end with the process.
+// confirmed reads a yes from stdin.
 func (e *env) confirmed(ctx context.Context) bool {
-	answer := make(chan string, 1)
-	go func() {
-		lines := bufio.NewScanner(e.stdin)
-		lines.Scan()
-		answer <- strings.ToLower(strings.TrimSpace(lines.Text()))
-	}()
+	answers := make(chan string)
+	go console.Lines(e.stdin, answers)
 	select {
-	case text := <-answer:
+	case text := <-answers:
+		text = strings.ToLower(strings.TrimSpace(text))
 		return text == "y" || text == "yes"
 	case <-ctx.Done():
 		return false

@@ -33,12 +33,6 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-// SetupError is a reason why a run could not begin that the user must fix.
-type SetupError struct{ Err error }
-
-func (e SetupError) Error() string { return e.Err.Error() }
-func (e SetupError) Unwrap() error { return e.Err }
-
 // Run sends the prompt and prints the outcome. It leaves the error it returns
 // for the caller to put on stderr.
 func Run(ctx context.Context, a *app.App, opts Options) error {
@@ -51,7 +45,7 @@ func Run(ctx context.Context, a *app.App, opts Options) error {
 func converse(ctx context.Context, a *app.App, opts Options, out *output) error {
 	ag, err := a.Agent()
 	if err != nil {
-		return SetupError{err}
+		return err
 	}
 	defer func() {
 		out.result.Usage = ag.Status().Usage
@@ -61,11 +55,11 @@ func converse(ctx context.Context, a *app.App, opts Options, out *output) error 
 	}()
 	status := ag.Status()
 	if status.ModelErr != nil {
-		return SetupError{status.ModelErr}
+		return app.SetupError{Err: status.ModelErr}
 	}
 	prompt, err := withStdin(ctx, opts.Prompt, opts.Stdin, out.notice)
 	if err != nil {
-		return cmp.Or(ctx.Err(), error(SetupError{err}))
+		return cmp.Or(ctx.Err(), error(app.SetupError{Err: err}))
 	}
 	out.start(status)
 

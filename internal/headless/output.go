@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/host/host/internal/agent"
-	"github.com/host/host/internal/plain"
+	"github.com/host/host/internal/console"
 )
 
 // output turns events into what a run prints. Servers report to it too, so it
@@ -19,7 +19,6 @@ import (
 type output struct {
 	format         Format
 	stdout, stderr io.Writer
-	terminal       bool // Whether stdout is one.
 	began          time.Time
 	abort          func()
 
@@ -31,7 +30,7 @@ type output struct {
 
 func newOutput(opts Options, abort func()) *output {
 	return &output{
-		format: opts.Format, stdout: opts.Stdout, stderr: opts.Stderr, terminal: isTerminal(opts.Stdout),
+		format: opts.Format, stdout: console.Safe(opts.Stdout), stderr: opts.Stderr,
 		began: time.Now(), abort: abort, result: resultRecord{kind: is("result")},
 	}
 }
@@ -105,7 +104,7 @@ func (o *output) finish(ctx context.Context, err error) error {
 	return err
 }
 
-func (o *output) warn(text string) { fmt.Fprintln(o.stderr, "host:", plain.Line(text)) }
+func (o *output) warn(text string) { console.Notice(o.stderr, text) }
 
 func (o *output) printJSON(record any) {
 	var line bytes.Buffer
@@ -117,14 +116,10 @@ func (o *output) printJSON(record any) {
 	o.print(line.String())
 }
 
-// print leaves text as it is for a pipe or a file. If nobody can read it, there
-// is no point in going on.
+// print ends the run if nobody can read its output.
 func (o *output) print(text string) {
 	if o.err != nil {
 		return
-	}
-	if o.terminal {
-		text = plain.Text(text)
 	}
 	if _, o.err = io.WriteString(o.stdout, text); o.err != nil {
 		o.abort()
