@@ -118,17 +118,15 @@ func BenchmarkList(b *testing.B) {
 				entries[fmt.Sprint("s", i)] = ht.Mock("-tools", fmt.Sprint(size.tools), "-page", "10000")
 			}
 			b.ReportAllocs()
-			b.ReportMetric(megabytes(b, func() {
-				for b.Loop() {
-					u := ht.NewUser(b)
-					u.Servers(entries)
-					a := open(b, u)
-					if got := len(a.Tools.Catalog(b.Context()).Specs); got < size.servers*size.tools {
-						b.Fatalf("listed %d tools", got)
-					}
-					a.Close()
+			for b.Loop() {
+				u := ht.NewUser(b)
+				u.Servers(entries)
+				a := open(b, u)
+				if got := len(a.Tools.Catalog(b.Context()).Specs); got < size.servers*size.tools {
+					b.Fatalf("listed %d tools", got)
 				}
-			}), "peak-MB")
+				a.Close()
+			}
 		})
 	}
 }
