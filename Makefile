@@ -1,5 +1,5 @@
 PREFIX ?= /usr/local
-BUILD = go build -trimpath -ldflags='-s -w'
+BUILD = go build -trimpath -tags grpcnotrace -ldflags='-s -w'
 
 export CGO_ENABLED = 0
 

@@ -141,7 +141,13 @@ func TestAToolPluginThatDiesMidCallSaysSo(t *testing.T) {
 	ht.Contains(t, turn.Results[1].Text, "back")
 }
 
-func TestAFrozenPluginIsReplaced(t *testing.T) {
+func TestWhatHasFrozenIsReplaced(t *testing.T) {
+	t.Parallel()
+	t.Run("plugin", func(t *testing.T) { testFrozen(t, "__plugin stdio", "the stdio plugin stopped responding") })
+	t.Run("server", func(t *testing.T) { testFrozen(t, "mockmcp", "the server has hung") })
+}
+
+func testFrozen(t *testing.T, process, cause string) {
 	t.Parallel()
 	u := ht.NewUser(t)
 	u.Servers(ht.Object{"s": ht.Object{"command": "mockmcp", "toolTimeoutMs": 1500}})
@@ -149,12 +155,12 @@ func TestAFrozenPluginIsReplaced(t *testing.T) {
 	frozen := false
 	model.Respond(func(r llmtest.Request) llmtest.Reply {
 		if !frozen {
-			frozen = u.Find("__plugin stdio").Signal(syscall.SIGSTOP) == nil
+			frozen = u.Find(process).Signal(syscall.SIGSTOP) == nil
 		} else if !r.Results()[0].IsError {
 			return llmtest.Say("done")
 		}
 		return ht.Use("mcp__s__echo", nil)
 	})
 	u.Must("-p", "go", "--permission-mode", "yolo", "--max-steps", "20")
-	ht.Contains(t, u.Must("mcp", "logs", "s").Stdout, "the stdio plugin stopped responding")
+	ht.Contains(t, u.Must("mcp", "logs", "s").Stdout, cause)
 }

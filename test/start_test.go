@@ -169,7 +169,7 @@ func TestAServersEnvironment(t *testing.T) {
 	})
 	seen := u.Must("mcp", "call", "s", "env").Stdout
 	ht.Contains(t, seen, "cwd="+u.Project+"\n", "\nHOME="+u.Home+"\n", "\nPATH=", "\nEMPTY=\n", "\nPLAIN=kept\n", "\nWANTED_KEY=passed-value\n")
-	ht.Lacks(t, seen, "withheld-value", "PLUGIN")
+	ht.Lacks(t, seen, "withheld-value", "PLUGIN", "GOMAXPROCS")
 
 	list := listServers(t, u)
 	if got := fmt.Sprint(list["s"].Withheld); got != "[ANTHROPIC_API_KEY DB GH_TOKEN]" {

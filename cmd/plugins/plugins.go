@@ -3,6 +3,8 @@
 package plugins
 
 import (
+	"os"
+
 	"github.com/host/host/cmd/plugins/bash"
 	"github.com/host/host/cmd/plugins/edit"
 	"github.com/host/host/cmd/plugins/glob"
@@ -21,6 +23,9 @@ import (
 func ServeIfAsked(args []string) {
 	if len(args) != 3 || args[1] != pluginv1.BuiltinMarker {
 		return
+	}
+	if os.Getenv("GOMAXPROCS") == pluginv1.BuiltinCores {
+		_ = os.Unsetenv("GOMAXPROCS")
 	}
 	go proc.ReapOrphans()
 	switch args[2] {

@@ -48,7 +48,7 @@ func Start(ctx context.Context, program Program, env []string, log io.Writer) (*
 	if err != nil {
 		return nil, fmt.Errorf("finding %v: %w", program, err)
 	}
-	cmd.Env = slices.Clone(env)
+	cmd.Env = slices.Concat(cmd.Env, env) // The last value of a name wins.
 	ctx, cancel := context.WithTimeoutCause(ctx, handshakeLimit, fmt.Errorf("no handshake within %v", handshakeLimit))
 	defer cancel()
 	r := &runner{cmd: cmd, token: rand.Text(), starting: ctx}

@@ -117,5 +117,5 @@ func (p Program) command() (*exec.Cmd, error) {
 			return nil, err
 		}
 	}
-	return &exec.Cmd{Path: self, Args: []string{os.Args[0], pluginv1.BuiltinMarker, p.Name}}, nil
+	return &exec.Cmd{Path: self, Args: []string{os.Args[0], pluginv1.BuiltinMarker, p.Name}, Env: []string{"GOMAXPROCS=" + pluginv1.BuiltinCores}}, nil
 }

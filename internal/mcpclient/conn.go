@@ -12,6 +12,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -80,6 +81,7 @@ type Conn struct {
 
 	alive context.Context // Its cause is why it is not.
 	end   context.CancelCauseFunc
+	heard atomic.Int64 // Counts the server's messages.
 
 	mu        sync.Mutex
 	lastToken int64

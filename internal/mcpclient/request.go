@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,8 +17,9 @@ import (
 )
 
 const (
-	maxRounds    = 10 // Of input_required, for one request.
-	maxQuestions = 32 // In one round, or at once from a legacy server.
+	maxRounds    = 10              // Of input_required, for one request.
+	maxQuestions = 32              // In one round, or at once from a legacy server.
+	minSilence   = 5 * time.Second // That shows a server to have hung.
 )
 
 const keyLogLevel = mcp.MetaKeyLogLevel //nolint:staticcheck // Deprecated, but without it a modern server logs nothing.
@@ -60,6 +62,7 @@ func (c *Conn) Request(ctx context.Context, method string, params Params, caller
 	defer cancel(nil)
 	current := &call{caller: caller, ctx: ctx, clock: startClock(c.options.CallLimit, func() {
 		cancel(fmt.Errorf(`no result or progress within the limit of %v ("toolTimeoutMs")`, c.options.CallLimit))
+		c.endIfSilent()
 	})}
 	defer current.clock.stop()
 	token := c.register(current)
@@ -86,6 +89,17 @@ func (c *Conn) Request(ctx context.Context, method string, params Params, caller
 		params.RequestState = json.RawMessage(gjson.GetBytes(result, "requestState").Raw)
 	}
 	return nil, fmt.Errorf("the server still wanted input after %d rounds", maxRounds)
+}
+
+// endIfSilent tells a slow tool from a server that has hung, so that the second
+// is restarted. Any message at all is a sign of life.
+func (c *Conn) endIfSilent() {
+	heard, limit := c.heard.Load(), max(c.options.CallLimit, minSilence)
+	ctx, cancel := context.WithTimeout(c.alive, limit)
+	defer cancel()
+	if _, err := c.send(ctx, Tools.method, &Params{}); errors.Is(err, context.DeadlineExceeded) && c.heard.Load() == heard {
+		c.end(fmt.Errorf("the server has hung: a call timed out, and it then said nothing for %v", limit))
+	}
 }
 
 // send is one exchange.

@@ -102,6 +102,7 @@ func (w *wire) Read(context.Context) (jsonrpc.Message, error) {
 			w.conn.end(err)
 			return nil, err
 		}
+		w.conn.heard.Add(1)
 		limit := maxDecodedValues
 		if w.ready.Load() {
 			limit = maxValues

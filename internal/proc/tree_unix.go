@@ -41,12 +41,15 @@ func (t *tree) leaderExited() {
 	family.leaderExited(t.leader)
 }
 
-func (t *tree) terminate() { family.signal(t.leader, unix.SIGTERM) }
+func (t *tree) terminate() {
+	family.signal(t.leader, unix.SIGTERM)
+	family.signal(t.leader, unix.SIGCONT) // A stopped process could not act on it.
+}
 
 func (t *tree) kill() {
 	if !t.exited.Load() {
 		family.signal(t.leader, unix.SIGSTOP) // Or a shell would go on to its next command.
-		killDescendants(t.leader) // While they can still be found through it.
+		killDescendants(t.leader)             // While they can still be found through it.
 	}
 	family.signal(t.leader, unix.SIGKILL)
 }

@@ -21,9 +21,10 @@ const slowAfter = 2 * time.Second
 
 // Options hold for every server of a Set.
 type Options struct {
-	Environ  []string                 // The host's environment, secrets and all.
-	Only     func(config.Server) bool // If set, other servers are left out.
-	Sampling bool                     // Whether callers can answer sampling requests.
+	Environ   []string                 // The host's environment, secrets and all.
+	Only      func(config.Server) bool // If set, other servers are left out.
+	Sampling  bool                     // Whether callers can answer sampling requests.
+	NotBefore time.Time                // No server starts sooner.
 
 	// Sandbox gives the host's terms for a server that asks for a sandbox.
 	Sandbox func(*config.Config) proc.Sandbox

@@ -41,6 +41,7 @@ func (s *Server) supervise() {
 	if idle {
 		s.rest(0, nil)
 	}
+	time.Sleep(time.Until(s.set.options.NotBefore))
 	for failures := 0; s.life.Err() == nil; {
 		lasted, err := s.run()
 		if lasted > stableAfter || errors.Is(err, errRestart) {
