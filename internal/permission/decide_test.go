@@ -173,6 +173,17 @@ func TestMCPRulesBelongToOneServer(t *testing.T) {
 	w.expect(w.gate(config.Options{Mode: "yolo", Deny: []string{"mcp:GIT_*", "mcp:db_prod"}}), expectations{runs: all[3:4], refused: append(all[:3:3], all[4])})
 }
 
+func TestDenyRulesHoldInOtherProgramsNotations(t *testing.T) {
+	w := newWorld(t)
+	w.write("../.loop/agent/settings.json", `{"mcpServers": {"Files": {"command": "x"}, "git": {"command": "x"}}}`)
+	for rule, denied := range map[string]string{
+		"bash:rm:*": "bash rm x", "bash:git push:*": "bash git push", "bash:npm run db:*": "bash npm run db:drop",
+		"mcp:files__write": "Files/write", "mcp:files:write": "Files/write", "mcp:Files.wr*": "Files/write", "mcp:write": "Files/write", "mcp:git_*": "git/log",
+	} {
+		w.expect(w.gate(config.Options{Mode: "yolo", Deny: []string{rule}}), expectations{refused: []string{denied}, runs: []string{"bash rmdir x", "Files/git_log"}})
+	}
+}
+
 func TestServing(t *testing.T) {
 	w := newWorld(t)
 	w.write("../.loop/agent/settings.json", `{"permissions": {"mode": "yolo", "deny": ["bash:rm *", "mcp:fs_delete"]}}`)
@@ -190,7 +201,7 @@ func TestServing(t *testing.T) {
 
 var badRules = []string{
 	"", "*", "rm *", "Bash(rm:*)", "edit:a", "bash:", `bash:echo "a`, "bash:curl * | sh", "bash:a > b",
-	"mcp:mcp__fs__read", "read:*.{pem,key}", "read:$HOME/a", "read:~root/a",
+	"mcp:mcp__fs__read", "read:*.{pem,key}", "read:$HOME/a", "read:~root/a", "bash:rm *,bash:touch *", "read:a, write:a",
 }
 
 func TestBadRuleIsAnErrorThatNamesIt(t *testing.T) {
@@ -228,7 +239,7 @@ func FuzzRule(f *testing.F) {
 			if !v.Narrow {
 				return
 			}
-			if next, err := p.with(rules); err != nil || Decide(next, call).Outcome != want {
+			if next, err := p.with(rules); !errors.Is(err, errList) && (err != nil || Decide(next, call).Outcome != want) {
 				t.Errorf("with %+v, %q is not %s (error %v)", rules, text, want, err)
 			}
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/host/host/internal/wildcard"
 )
 
-// toolNames are the two spellings of an MCP tool in a rule.
-type toolNames struct{ server, joined, slashed string }
+// toolNames are the spellings of an MCP tool in a rule.
+type toolNames struct{ server, bare, joined, slashed string }
 
 func namesOf(id tool.ID) toolNames {
-	return toolNames{id.Server, id.Server + "_" + id.Name, id.String()}
+	return toolNames{id.Server, id.Name, id.Server + "_" + id.Name, id.String()}
 }
 
 // toolPattern is the pattern of an mcp: rule.
@@ -20,14 +20,17 @@ type toolPattern struct {
 	text  string
 	start string // Before the first wildcard.
 	wild  bool
+	bare  bool // It names no server, so to deny it may be a tool's own name.
 }
 
-func parseTools(text string, deny bool) toolPattern {
+func parseTools(text string, deny bool, servers []string) toolPattern {
 	if deny {
 		text = strings.ToLower(text)
 	}
 	start, rest := wildcard.Split(text)
-	return toolPattern{text, start, rest != ""}
+	p := toolPattern{text: text, start: start, wild: rest != ""}
+	p.bare = deny && !slices.ContainsFunc(servers, func(s string) bool { return p.startsWith(strings.ToLower(s)) })
+	return p
 }
 
 func (p *toolPattern) matches(name string) bool {
@@ -36,7 +39,7 @@ func (p *toolPattern) matches(name string) bool {
 
 // denies takes names in lower case. A server's name alone denies all its tools.
 func (p *toolPattern) denies(n *toolNames) bool {
-	return p.matches(n.joined) || p.matches(n.slashed) || p.text == n.server
+	return p.matches(n.joined) || p.matches(n.slashed) || p.text == n.server || p.bare && p.matches(n.bare)
 }
 
 // allows gives the pattern to the longest of the servers' names that it starts

@@ -93,6 +93,12 @@ func (p *Policy) with(rules []config.Rule) (*Policy, error) {
 			return nil, err
 		case r.Deny:
 			next.deny[k] = append(next.deny[k], r)
+			for _, text := range p.respelt(k, from.Text) {
+				if _, other, err := p.parseRule(config.Rule{Text: text, Deny: true}); err == nil {
+					other.Rule = from
+					next.deny[k] = append(next.deny[k], other)
+				}
+			}
 		default:
 			next.allow[k] = append(next.allow[k], r)
 		}

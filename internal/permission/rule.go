@@ -40,6 +40,40 @@ type rule struct {
 	explicit bool
 }
 
+var errList = errors.New("it holds a second rule after a comma; give each on its own")
+
+func holdsAnother(pattern string) bool {
+	pattern = strings.ToLower(strings.ReplaceAll(pattern, ", ", ","))
+	for k := range kinds {
+		if strings.Contains(pattern, ","+k.String()+":") {
+			return true
+		}
+	}
+	return false
+}
+
+// respelt returns what else a deny rule may mean, in the notation of another
+// program. Read only as written, it would match nothing and nobody would know.
+func (p *Policy) respelt(k kind, text string) (others []string) {
+	switch k {
+	case bashRule, networkRule:
+		if command, ok := strings.CutSuffix(strings.TrimSpace(text), ":*"); ok && strings.Contains(command, ":") {
+			others = append(others, command+" *")
+		}
+	case mcpRule:
+		_, pattern, _ := strings.Cut(strings.ToLower(text), ":")
+		for _, server := range p.servers {
+			for _, separator := range []string{"__", ":", "."} {
+				if name, ok := strings.CutPrefix(strings.TrimSpace(pattern), strings.ToLower(server)+separator); ok {
+					others = append(others, "mcp:"+server+"/"+name)
+				}
+			}
+		}
+	default:
+	}
+	return others
+}
+
 func (p *Policy) parseRule(from config.Rule) (kind, *rule, error) {
 	name, pattern, _ := strings.Cut(from.Text, ":")
 	name, pattern = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(pattern)
@@ -53,10 +87,12 @@ func (p *Policy) parseRule(from config.Rule) (kind, *rule, error) {
 		err = errors.New("it must start with mcp:, bash:, network:, read: (for grep and glob too) or write: (for edit too)")
 	case pattern == "":
 		err = fmt.Errorf("it has no pattern; %s:* matches everything", k)
+	case from.Deny && holdsAnother(pattern):
+		err = errList
 	case k == mcpRule && strings.HasPrefix(pattern, "mcp__"):
 		err = errors.New("write the tool as mcp:SERVER_TOOL or mcp:SERVER/TOOL")
 	case k == mcpRule:
-		r.tools = parseTools(pattern, from.Deny)
+		r.tools = parseTools(pattern, from.Deny, p.servers)
 	case k == bashRule, k == networkRule:
 		r.command, err = shell.ParsePattern(pattern)
 	default:
