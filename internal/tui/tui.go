@@ -42,6 +42,7 @@ func Run(ctx context.Context, a *app.App) error {
 	if err != nil {
 		return fmt.Errorf("cannot draw on a terminal with TERM=%q (%w); set TERM=xterm-256color, or use host -p PROMPT", os.Getenv("TERM"), err)
 	}
+	defer terminal.Insure()()
 	return RunOn(ctx, a, device)
 }
 
@@ -105,12 +106,7 @@ type screen struct {
 }
 
 // spawn runs work in the background. It ends before Run returns.
-func (s *screen) spawn(work func()) {
-	s.workers.Go(func() {
-		defer s.term.RestoreOnPanic()
-		work()
-	})
-}
+func (s *screen) spawn(work func()) { s.workers.Go(work) }
 
 // inOrder is spawn for work that must see the effect of earlier changes to the
 // settings. What it returns runs on the screen's goroutine.

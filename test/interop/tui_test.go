@@ -132,4 +132,13 @@ func TestTheInterfaceInTmuxWithServerEverything(t *testing.T) {
 	p.see("1 ok")
 	p.tmux("run-shell", `kill $(cat "$HOME/pid")`)
 	p.restored("terminated")
+
+	// The runtime ends on SIGQUIT as it does on a panic: with a report, and no deferred call.
+	p.enter(`stty sane; before=$(stty -g)`)
+	for _, signal := range []string{"QUIT", "KILL"} {
+		p.enter(`clear; sh -c 'echo $$ > "$HOME/pid"; exec host'; sleep 1`)
+		p.see("1 ok")
+		p.tmux("run-shell", `kill -`+signal+` $(cat "$HOME/pid")`)
+		p.restored(signal)
+	}
 }

@@ -94,14 +94,6 @@ func (t *Terminal) runPosted() {
 	}
 }
 
-// RestoreOnPanic gives the terminal back before a panic is printed. Defer it.
-func (t *Terminal) RestoreOnPanic() {
-	if p := recover(); p != nil {
-		t.device.Fini()
-		panic(p)
-	}
-}
-
 // Suspend returns to the shell until the user resumes the program.
 func (t *Terminal) Suspend() {
 	t.app.Suspend(stopProcess)

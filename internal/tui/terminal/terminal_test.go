@@ -26,22 +26,12 @@ func (d drawing) Rows(int, int) []styled.Row { d(); return nil }
 func (drawing) Press(keys.Key, time.Time)    {}
 func (drawing) Paste(string)                 {}
 
-func TestAPanicRestoresTheTerminal(t *testing.T) {
-	for name, crash := range map[string]func(*terminal.Terminal){
-		"while drawing": func(term *terminal.Terminal) { _ = term.Run(t.Context(), drawing(func() { panic("bug") })) },
-		"in a worker": func(term *terminal.Terminal) {
-			defer term.RestoreOnPanic()
-			panic("bug")
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			d := &device{Screen: tcell.NewSimulationScreen("")}
-			defer func() {
-				if p := recover(); p != "bug" || !d.restored.Load() {
-					t.Errorf("panic %v, restored %t", p, d.restored.Load())
-				}
-			}()
-			crash(terminal.New(d))
-		})
-	}
+func TestAPanicWhileDrawingRestoresTheTerminal(t *testing.T) {
+	d := &device{Screen: tcell.NewSimulationScreen("")}
+	defer func() {
+		if p := recover(); p != "bug" || !d.restored.Load() {
+			t.Errorf("panic %v, restored %t", p, d.restored.Load())
+		}
+	}()
+	_ = terminal.New(d).Run(t.Context(), drawing(func() { panic("bug") }))
 }
