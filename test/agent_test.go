@@ -97,11 +97,11 @@ func (u scriptUser) needUnix() {
 func TestPromptPrintsTheAnswerOnce(t *testing.T) {
 	for _, wire := range llmtest.Wires() {
 		t.Run(string(wire), func(t *testing.T) {
-			edit := llmtest.Use("edit", `{"path":"a.txt","old_string":"tje","new_string":"the"}`)
+			edit := llmtest.Use("edit", `{"path":"a.txt","old_string":"t_e","new_string":"the"}`)
 			edit.Text = "Let me see."
 			u := newScriptUser(t, edit, llmtest.Use("bash", `{"command":"cat a.txt"}`),
 				llmtest.Reply{Text: "Fix", Error: "Overloaded"}, llmtest.Say("Fixed\x1b[0m."))
-			u.Write("a.txt", "tje end\n")
+			u.Write("a.txt", "t_e end\n")
 			stdout, stderr := u.run(0, "\uFEFFpiped\r\ntext\r\n", "-p", "fix it", "--model", wire.Model(), "--permission-mode", "yolo")
 			u.wantLines(stderr, "Overloaded")
 			first, last := u.model.Requests()[0], u.lastRequest()

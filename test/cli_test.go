@@ -66,6 +66,8 @@ func TestAMistakeOnTheCommandLineNamesTheNextStep(t *testing.T) {
 		"did you mean `host doctor`":       {"docter"},
 		"did you mean `host mcp login`":    {"login", "notion"},
 		"did you mean `host mcp list`":     {"mcp", "lst"},
+		"did you mean `host --version`":    {"version"},
+		"takes no arguments":               {"trust", "yes"},
 		"TOOL is missing":                  {"mcp", "call", "files"},
 		"too many arguments":               {"mcp", "call", "files", "read", `{"key":`, `"hunter2"}`},
 		"put quotes around it":             {"-p", "explain", "main.go"},

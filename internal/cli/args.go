@@ -14,6 +14,8 @@ func asInUse(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
 	usage := strings.Join(append([]string{cmd.CommandPath()}, names...), " ")
 	switch {
+	case len(args) > 0 && len(names) == 0:
+		return fmt.Errorf("`%s` takes no arguments", usage)
 	case len(args) > len(names): // Not quoted, as one may be a secret.
 		return fmt.Errorf("too many arguments for `%s`; put quotes around one that has spaces", usage)
 	case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
@@ -42,12 +44,15 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	} else if !cmd.HasParent() {
 		next = `; to send a prompt, use host -p "PROMPT"`
 	}
-	return fmt.Errorf("`%s` has no command %q%s", cmd.CommandPath(), args[0], next)
+	return fmt.Errorf("there is no command %q%s", args[0], next)
 }
 
-// similar finds the command that word names one level further down, or else
-// one that it nearly names.
+// similar finds the flag that word names, or the command one level further down,
+// or else a command that it nearly names.
 func similar(cmd *cobra.Command, word string) string {
+	if cmd.LocalNonPersistentFlags().Lookup(word) != nil {
+		return cmd.CommandPath() + " --" + word
+	}
 	for _, child := range cmd.Commands() {
 		if slices.ContainsFunc(child.Commands(), func(c *cobra.Command) bool { return c.Name() == word }) {
 			return child.CommandPath() + " " + word

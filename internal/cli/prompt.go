@@ -29,9 +29,11 @@ func addPromptFlags(root *cobra.Command) *promptFlags {
 // not swallow the next flag. The parser's own optional values would need an =.
 func allowBarePrompt(root *cobra.Command, args []string) []string {
 	isFlag := func(word string) bool {
-		name, _, _ := strings.Cut(word, "=")
-		name, long := strings.CutPrefix(name, "--")
-		return long && (name == "" || name == "help" || root.Flag(name) != nil) || word == "-c" || word == "-h"
+		if name, long := strings.CutPrefix(word, "--"); long {
+			name, _, _ = strings.Cut(name, "=")
+			return name == "" || root.Flag(name) != nil
+		}
+		return len(word) == 2 && word[0] == '-' && root.Flags().ShorthandLookup(word[1:]) != nil
 	}
 	i := slices.IndexFunc(args, func(word string) bool { return word == "-p" || word == "--prompt" || word == "--" })
 	if i < 0 || args[i] == "--" || i+1 < len(args) && !isFlag(args[i+1]) {

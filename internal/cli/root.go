@@ -120,6 +120,8 @@ func rootCommand(e *env) *cobra.Command {
 	flags.BoolVarP(&e.options.Continue, "continue", "c", false, "continue this folder's last conversation")
 	flags.StringVar(&e.options.Resume, "resume", "", "continue the conversation with this `id`")
 
+	root.InitDefaultHelpFlag()
+	root.InitDefaultVersionFlag()
 	prompt, serving := addPromptFlags(root), addServeFlags(root)
 	root.Args = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("prompt") {

@@ -62,7 +62,7 @@ func (s *Source) identify(ctx context.Context, web *http.Client, at *authority, 
 	}
 	c, err := register(ctx, web, at, redirectURL, scopes)
 	if err != nil {
-		cause := httpclient.Explain(err).Error() // It may quote a whole web page.
+		cause := strings.Join(strings.Fields(httpclient.Explain(err).Error()), " ") // It may quote a whole web page.
 		return client{}, fmt.Errorf("registering with %s: %.300s; if it does not allow that, %s", at.Issuer, cause, registerByHand)
 	}
 	return c, nil
