@@ -14,7 +14,7 @@ import (
 // mode, and prints the report where it can be read.
 const rescueScript = `trap '' TTOU
 read -r first
-stty sane <&1
+stty sane ixon <&1
 rest=$(cat)
 printf '\033[?9001l\033[<u\033[>4;0m\033[?2004l\033[?1l\033>\033[?7h\033[?25h\033[m\033[?1049l\r\n'
 [ -z "$first$rest" ] || printf '%s\n' "$first" "$rest"`
