@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/host/host/internal/agent/briefing"
 	"github.com/host/host/internal/config"
@@ -20,9 +21,10 @@ type Options struct {
 	Config config.Options
 	Gate   permission.Options
 
-	Only     func(config.Server) bool // If set, other servers are left out.
-	AdHoc    *config.Server           // If set, the only server.
-	Sampling bool                     // Callers can answer servers' sampling requests.
+	Only       func(config.Server) bool // If set, other servers are left out.
+	AdHoc      *config.Server           // If set, the only server.
+	Sampling   bool                     // Callers can answer servers' sampling requests.
+	StartDelay time.Duration            // How long servers wait before they first start.
 
 	Model, Effort string
 	Continue      bool
@@ -54,7 +56,10 @@ func Open(options Options) (*App, error) {
 		return nil, err
 	}
 	environ := os.Environ()
-	a.Servers = servers.NewSet(servers.Options{Environ: environ, Only: options.Only, Sampling: options.Sampling, Sandbox: serverSandbox})
+	a.Servers = servers.NewSet(servers.Options{
+		Environ: environ, Only: options.Only, Sampling: options.Sampling, Sandbox: serverSandbox,
+		NotBefore: time.Now().Add(options.StartDelay),
+	})
 	a.Servers.Apply(cfg, false)
 	a.pluginLog = servers.NewLog(cfg.Dir, "built-in tools")
 	a.Tools = toolbox.New(a.Gate, a.Servers, toolbox.Options{

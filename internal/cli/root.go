@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -148,7 +149,9 @@ func rootCommand(e *env) *cobra.Command {
 }
 
 func (e *env) runTUI(ctx context.Context) error {
-	a, err := app.Open(e.options)
+	options := e.options
+	options.StartDelay = 25 * time.Millisecond // The first frame is drawn before any server competes with it.
+	a, err := app.Open(options)
 	if err != nil {
 		return err
 	}
