@@ -82,6 +82,11 @@ func TestATransportBuiltFromTheGuideAlone(t *testing.T) {
 	t.Parallel()
 	u := ht.NewUser(t)
 	u.Write("~/tcp/main.go", ht.Example(t, "docs/plugins.md", "package main"))
+	sums, err := os.ReadFile(filepath.Join(ht.Root(), "go.sum"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.Write("~/tcp/go.sum", string(sums)) // Spares the build a checksum server.
 	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOENV").Output()
 	if err != nil {
 		t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/jpeg"
 	"image/png"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,9 +25,7 @@ func withMockOfEachEra(t *testing.T, entry ht.Object, flags []string, test func(
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			u, server := ht.NewUser(t), ht.Mock(slices.Concat([]string{"-version", version, "-events", "events"}, flags)...)
-			for key, value := range entry {
-				server[key] = value
-			}
+			maps.Copy(server, entry)
 			u.Servers(ht.Object{"s": server})
 			test(t, u)
 		})

@@ -18,10 +18,10 @@ type listedServer struct {
 	Tools, Withheld                        []string
 }
 
-func listServers(t *testing.T, u *ht.User, flags ...string) map[string]listedServer {
+func listServers(t *testing.T, u *ht.User) map[string]listedServer {
 	t.Helper()
 	var list []listedServer
-	if err := json.Unmarshal([]byte(u.Must(append([]string{"mcp", "list", "--json"}, flags...)...).Stdout), &list); err != nil {
+	if err := json.Unmarshal([]byte(u.Must("mcp", "list", "--json").Stdout), &list); err != nil {
 		t.Fatal(err)
 	}
 	byName := map[string]listedServer{}

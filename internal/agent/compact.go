@@ -104,7 +104,7 @@ func (t *turn) compact(ctx context.Context, cut int, focus string) error {
 		Found:      c.found[max(len(c.found)-maxKeptTools, 0):],
 	})
 	ended.Summary = summary
-	t.prepare(ctx)
+	t.prepare()
 	return nil
 }
 

@@ -103,7 +103,7 @@ func (t *turn) step(ctx context.Context) (reply llm.Reply, err error) {
 	if t.model, t.effort, err = t.agent.current(); err != nil {
 		return reply, err
 	}
-	t.prepare(ctx)
+	t.prepare()
 	t.compactIfFull(ctx)
 
 	// Each overflow leaves less of the conversation: first its tail, then none.
@@ -123,7 +123,7 @@ func (t *turn) step(ctx context.Context) (reply llm.Reply, err error) {
 }
 
 // prepare brings the request's prefix up to date.
-func (t *turn) prepare(ctx context.Context) {
+func (t *turn) prepare() {
 	c := t.conv
 	briefing := c.prefix.briefing
 	if t.agent.stale.Swap(false) || briefing == "" {
@@ -133,7 +133,7 @@ func (t *turn) prepare(ctx context.Context) {
 			t.emit(Notice{text})
 		}
 	}
-	c.prefix.update(briefing, t.agent.opts.Tools.Catalog(ctx), c.found)
+	c.prefix.update(briefing, t.agent.opts.Tools.Catalog(), c.found)
 }
 
 // ask sends the conversation and records the reply, or as much of it as came.

@@ -129,10 +129,10 @@ func (o Options) capabilities() *mcp.ClientCapabilities {
 		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
 	}
 	if o.Root != "" {
-		capabilities.RootsV2 = &mcp.RootCapabilities{} //nolint:staticcheck // Deprecated, but servers in use need it.
+		capabilities.RootsV2 = &mcp.RootCapabilities{}
 	}
 	if o.Sampling {
-		capabilities.Sampling = &mcp.SamplingCapabilities{} //nolint:staticcheck // As above.
+		capabilities.Sampling = &mcp.SamplingCapabilities{}
 	}
 	return capabilities
 }

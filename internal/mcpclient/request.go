@@ -22,8 +22,6 @@ const (
 	minSilence   = 5 * time.Second // That shows a server to have hung.
 )
 
-const keyLogLevel = mcp.MetaKeyLogLevel //nolint:staticcheck // Deprecated, but without it a modern server logs nothing.
-
 // ErrSessionLost is for a request that certainly did not run, because the
 // server has forgotten this connection.
 var ErrSessionLost = errors.New("the server has forgotten the MCP session")
@@ -129,12 +127,12 @@ func (c *Conn) meta(method string, token int64, relay *tool.Relay) mcp.Meta {
 		for key, value := range relay.Meta {
 			// The protocol's own keys describe the caller's connection, not this one.
 			own := strings.HasPrefix(key, "io.modelcontextprotocol/")
-			if !own || c.modern() && (key == keyLogLevel || key == mcp.MetaKeyClientCapabilities && relay.Rounds) {
+			if !own || c.modern() && (key == mcp.MetaKeyLogLevel || key == mcp.MetaKeyClientCapabilities && relay.Rounds) {
 				meta[key] = value
 			}
 		}
 	} else if c.modern() && c.Offers("logging") {
-		meta[keyLogLevel] = "info"
+		meta[mcp.MetaKeyLogLevel] = "info" // Without it a modern server logs nothing.
 	}
 	if !strings.HasSuffix(method, "/list") {
 		meta["progressToken"] = token

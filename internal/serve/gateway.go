@@ -56,9 +56,9 @@ func announceToolChanges(set *servers.Set, notify notifier) {
 	})
 }
 
-func (g *gateway) Offer(ctx context.Context, _ bool) (mcpserver.Offer, error) {
+func (g *gateway) Offer(context.Context, bool) (mcpserver.Offer, error) {
 	var instructions strings.Builder
-	for _, i := range g.calls.tools.Catalog(ctx).Instructions {
+	for _, i := range g.calls.tools.Catalog().Instructions {
 		fmt.Fprintf(&instructions, "About the tools of the server %q:\n%s\n\n", i.Server, i.Text)
 	}
 	return mcpserver.Offer{
@@ -84,7 +84,7 @@ func (g *gateway) Handle(ctx context.Context, r *mcpserver.Request) (json.RawMes
 }
 
 func (g *gateway) callTool(ctx context.Context, r *mcpserver.Request) (json.RawMessage, error) {
-	spec, ok := g.menu(ctx).specs[r.Name]
+	spec, ok := g.menu().specs[r.Name]
 	if !ok {
 		if spec, ok = g.fullMenu(ctx).specs[r.Name]; !ok {
 			return nil, g.calls.unknownTool(ctx, r.Name)
@@ -105,11 +105,11 @@ func (g *gateway) fullMenu(ctx context.Context) *menu {
 	waiting, cancel := context.WithDeadline(ctx, g.started.Add(startupWait))
 	defer cancel()
 	g.set.Wait(waiting, nil)
-	return g.menu(ctx)
+	return g.menu()
 }
 
-func (g *gateway) menu(ctx context.Context) *menu {
-	catalog := g.calls.tools.Catalog(ctx)
+func (g *gateway) menu() *menu {
+	catalog := g.calls.tools.Catalog()
 	if m := g.latest.Load(); m != nil && m.catalog == catalog {
 		return m
 	}

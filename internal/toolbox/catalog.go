@@ -1,7 +1,6 @@
 package toolbox
 
 import (
-	"context"
 	"slices"
 
 	"github.com/host/host/internal/tool"
@@ -28,7 +27,7 @@ func (c *Catalog) Lookup(name string) (tool.Spec, bool) {
 }
 
 // Catalog returns the tools on offer: the same value until a server changes.
-func (b *Box) Catalog(context.Context) *Catalog {
+func (b *Box) Catalog() *Catalog {
 	revision := b.servers.Revision()
 	if c := b.catalog.Load(); c != nil && c.revision == revision {
 		return c

@@ -122,7 +122,7 @@ func BenchmarkList(b *testing.B) {
 				u := ht.NewUser(b)
 				u.Servers(entries)
 				a := open(b, u)
-				if got := len(a.Tools.Catalog(b.Context()).Specs); got < size.servers*size.tools {
+				if got := len(a.Tools.Catalog().Specs); got < size.servers*size.tools {
 					b.Fatalf("listed %d tools", got)
 				}
 				a.Close()

@@ -72,7 +72,6 @@ func Main(args []string) {
 	s.events, _ = os.OpenFile(*events, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if *stubborn {
 		signal.Ignore(syscall.SIGTERM, syscall.SIGPIPE)
-		defer time.Sleep(maxLife)
 	}
 	fmt.Fprintln(s.events, "start", os.Getpid())
 	for i := range *many {
@@ -89,6 +88,9 @@ func Main(args []string) {
 		time.Sleep(5 * time.Millisecond)
 	}
 	s.serve()
+	if *stubborn {
+		time.Sleep(maxLife)
+	}
 }
 
 func (s *server) serve() {

@@ -92,11 +92,12 @@ func (s *server) call(m message) {
 	case "ask":
 		method := cmp.Or(args.Method, "elicitation/create")
 		var responses struct{ Q json.RawMessage }
-		if !s.modern() {
+		switch {
+		case !s.modern():
 			say(string(s.request(method, args.Params)))
-		} else if json.Unmarshal(m.Params.InputResponses, &responses) == nil {
+		case json.Unmarshal(m.Params.InputResponses, &responses) == nil:
 			say(string(responses.Q))
-		} else {
+		default:
 			s.reply(m, fmt.Sprintf(`{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":%q,"params":%s}}}`, method, args.Params))
 		}
 	case "unlock":
