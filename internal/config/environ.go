@@ -10,9 +10,14 @@ import (
 // hold a password.
 func WithoutSecrets(environ []string) (kept, withheldNames []string) {
 	kept = make([]string, 0, len(environ)) // A nil exec.Cmd.Env would inherit everything.
+	gitSecret := slices.ContainsFunc(environ, isGitSecret)
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		if isSecretName(name) || urlPassword(value) != "" {
+		secret := isSecretName(name) || urlPassword(value) != ""
+		if isGitSetting(name) {
+			secret = gitSecret
+		}
+		if secret {
 			withheldNames = append(withheldNames, name)
 		} else {
 			kept = append(kept, pair)
@@ -20,6 +25,19 @@ func WithoutSecrets(environ []string) (kept, withheldNames []string) {
 	}
 	slices.Sort(withheldNames)
 	return kept, withheldNames
+}
+
+// isGitSetting recognises the variables that give Git a list of settings. They
+// stay or go together, since Git refuses to run with a part of the list.
+func isGitSetting(name string) bool {
+	return name == "GIT_CONFIG_COUNT" || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasPrefix(name, "GIT_CONFIG_VALUE_")
+}
+
+func isGitSecret(pair string) bool {
+	name, value, _ := strings.Cut(pair, "=")
+	// A token may stand alone as a URL's user, with no password.
+	urlWithUser := strings.Contains(value, "http") && strings.Contains(value, "@")
+	return isGitSetting(name) && (urlWithUser || urlPassword(value) != "" || isCredentialName(value) || containsAny(strings.ToUpper(value), "EXTRAHEADER"))
 }
 
 // WithoutModelKeys returns an environment without the keys of any model

@@ -130,6 +130,17 @@ func TestEnvironments(t *testing.T) {
 	w.equal(w.load().WithoutModelKeys([]string{"GH_TOKEN=1", "OPENAI_API_KEY=1", "HOST_MCP_TOKEN=1", "LLM_A=1", "LLM_B=1"}), []string{"GH_TOKEN=1"})
 }
 
+func TestGitSettingsStayOrGoTogether(t *testing.T) {
+	w := newWorld(t, nil)
+	harmless := []string{"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*"}
+	kept, _ := config.WithoutSecrets(harmless)
+	w.equal(kept, harmless)
+	for key, value := range map[string]string{"http.extraHeader": "X-Id: 1", "url.https://abc@h/.insteadOf": "https://h/", "github.token": "1"} {
+		kept, _ = config.WithoutSecrets(append(harmless, "GIT_CONFIG_KEY_1="+key, "GIT_CONFIG_VALUE_1="+value))
+		w.equal(kept, []string{})
+	}
+}
+
 // FuzzExpandText checks that the escape turns any text into a literal.
 func FuzzExpandText(f *testing.F) {
 	f.Add("${A} ${env:B:-${C}} $${D} ${input:x} ${")
