@@ -87,11 +87,10 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 			host, _, resume := startBusy(t, u, escapers)
 			defer resume()
 			u.Find("sleep 303")
+			u.Find("__plugin read")
+			ht.Eventually(t, "the plugins' sockets to be unlinked", func() bool { return os.Remove(sockets) == nil })
 			_ = host.Process.Signal(sig)
 			u.AwaitNoProcess()
-			if err := os.Remove(sockets); err != nil {
-				t.Errorf("something was left in the temporary folder: %v", err)
-			}
 		})
 	}
 }

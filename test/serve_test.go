@@ -127,6 +127,21 @@ func TestServeBuiltinTools(t *testing.T) {
 	})
 }
 
+func TestServeOnStdioEndsWhenNobodyReads(t *testing.T) {
+	t.Parallel()
+	cmd := hosttest.NewUser(t).Command("--serve-mcp", "--mcp-stdio")
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	_ = stdout.Close()
+	fmt.Fprintln(stdin, `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	if err := cmd.Wait(); err != nil {
+		t.Errorf("with its input still open, it ended with %v", err)
+	}
+}
+
 func TestServeRefusesWhatWouldAsk(t *testing.T) {
 	t.Parallel()
 	hosttest.Need(t, "bash")

@@ -59,7 +59,9 @@ var saves = map[string]func(t *testing.T) save{
 		u, site := newSignInUser(t, "legacy", oauthtest.Options{})
 		u.login()
 		site.Revoke(false)
-		return save{u.User, u.Path(webTokens), []string{"host", "mcp", "call", "web", "echo"}, oauthtest.Secret, u.login}
+		return save{u.User, u.Path(webTokens), []string{"host", "mcp", "call", "web", "echo"}, oauthtest.Secret, func() {
+			u.Must("mcp", "call", "web", "echo") // The refresh token was not spent.
+		}}
 	},
 	"conversation": func(t *testing.T) save {
 		u := ht.NewUser(t)
@@ -159,6 +161,16 @@ func TestAKillDuringASaveLeavesTheFileWhole(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestLogoutRemovesWhatAKilledSaveLeft(t *testing.T) {
+	t.Parallel()
+	s := saves["tokens"](t)
+	s.run(t, func(pid int) error { return killAt(t, filepath.Dir(s.file), unix.IN_MODIFY, pid) })
+	s.Must("mcp", "logout", "web")
+	if left, _ := filepath.Glob(filepath.Join(filepath.Dir(s.file), "*.tmp")); len(left) > 0 {
+		t.Errorf("tokens remain in %q", left)
 	}
 }
 

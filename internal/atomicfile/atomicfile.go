@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -55,6 +56,17 @@ func write(path string, data []byte, perm fs.FileMode) error {
 		_ = os.Remove(temp.Name())
 	}
 	return err
+}
+
+// Remove deletes path, and any copy that a killed Write left beside it.
+func Remove(path string) error {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		if name := filepath.Join(filepath.Dir(path), entry.Name()); strings.HasPrefix(name, beside(path, "")) && filepath.Ext(name) == ".tmp" {
+			_ = os.Remove(name)
+		}
+	}
+	return os.Remove(path)
 }
 
 // Update passes the content of path, nil if there is none, through change and

@@ -194,6 +194,7 @@ func (l *Link) stop() (err error) {
 	}
 	err = cmp.Or(err, l.Plugin.Close())
 	// To exit during a refresh would lose the sign-in: the old token is spent, and the new one not saved.
-	_ = l.asking.Acquire(patience, maxAsking)
+	// Token has its own time limit.
+	_ = l.asking.Acquire(context.Background(), maxAsking)
 	return err
 }

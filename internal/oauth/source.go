@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/host/host/internal/atomicfile"
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/httpclient"
 )
@@ -109,7 +110,11 @@ func (s *Source) refresh(ctx context.Context, old *grant) (*grant, error) {
 		return nil, fmt.Errorf("%w: the sign-in has expired or was revoked", ErrNeedsLogin)
 	}
 
-	// A refresh token may be good for one use, so its answer is awaited whatever happens to ctx.
+	// A refresh token may be good for one use. So it is not spent unless the disk
+	// can take the answer, which is then awaited whatever happens to ctx.
+	if err := s.save(g); err != nil {
+		return nil, err
+	}
 	token, err := s.redeem(context.WithoutCancel(ctx), g)
 	if err == nil {
 		g.accept(token)
@@ -222,5 +227,5 @@ func (s *Source) Logout() (bool, error) {
 		return false, err
 	}
 	defer unlock()
-	return true, os.Remove(s.path)
+	return true, atomicfile.Remove(s.path)
 }

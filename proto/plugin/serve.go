@@ -61,7 +61,9 @@ func (p *process) serve(register func(*grpc.Server)) {
 	// more than moving it.
 	runtime.GOMAXPROCS(1)
 	p.register, p.socketDir = register, os.Getenv(goplugin.EnvUnixSocketDir)
-	// The handler stays to the end, or a SIGTERM could cut the tidying short.
+	// The handlers stay to the end, or a signal could cut the tidying short. A
+	// SIGPIPE comes of a handshake with a host that has just died.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	terminated, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	alive, hostGone := context.WithCancel(terminated)
 	p.alive = alive

@@ -12,18 +12,20 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// ServePipe serves one client, a message a line. When in ends or the Server
-// drains, it waits for the calls in flight; ending ctx cancels those. It may
+// ServePipe serves one client, a message a line. When either stream ends or the
+// Server drains, it waits for the calls in flight; ending ctx cancels those. It may
 // leave a read of in blocked, since nothing can interrupt one on stdin.
 func (s *Server) ServePipe(ctx context.Context, in io.Reader, out io.Writer) error {
 	c := s.newClient()
 	p := &pipe{out: out, toSDK: make(chan jsonrpc.Message), replied: make(chan struct{}, 1), closed: make(chan struct{})}
+	reading, stopReading := context.WithCancelCause(s.draining)
+	defer stopReading(nil)
+	p.broken = stopReading
 	session, err := s.sdk.Connect(c.with(ctx), p, nil)
 	if err != nil {
 		return err
 	}
 	var calls sync.WaitGroup
-	reading, stopReading := context.WithCancelCause(s.draining)
 	defer func() {
 		stopReading(nil)
 		calls.Wait()
@@ -74,6 +76,7 @@ type pipe struct {
 	replied chan struct{}
 	closed  chan struct{}
 	once    sync.Once
+	broken  func(error)
 
 	mu      sync.Mutex
 	out     io.Writer
@@ -136,11 +139,12 @@ func (p *pipe) handOver(ctx context.Context, m *message) {
 	}
 }
 
-// write ignores failure: a client that has stopped reading ends its input too.
 func (p *pipe) write(message []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_, _ = p.out.Write(append(message, '\n'))
+	if _, err := p.out.Write(append(message, '\n')); err != nil {
+		p.broken(io.EOF) // The client has gone.
+	}
 }
 
 func (p *pipe) Connect(context.Context) (mcp.Connection, error) { return p, nil }
