@@ -27,6 +27,7 @@ func ServeIfAsked(args []string) {
 	if os.Getenv("GOMAXPROCS") == pluginv1.BuiltinCores {
 		_ = os.Unsetenv("GOMAXPROCS")
 	}
+	proc.BeWard()
 	go proc.ReapOrphans()
 	switch args[2] {
 	case "stdio":

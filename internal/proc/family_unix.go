@@ -3,9 +3,6 @@
 package proc
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"sync"
 	"syscall"
@@ -13,23 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// watchdogScript keeps a list of process groups, and ends them when its input
-// does, which happens however this process dies. Pdeathsig cannot do this job:
-// it reaches only the direct child, and fires when the forking thread ends.
-const watchdogScript = `groups=' '
-while read -r change id; do
-	case $change in
-	+) groups="$groups-$id " ;;
-	-) groups="${groups%% -$id *} ${groups#* -$id }" ;;
-	esac
-done
-[ "$groups" = ' ' ] && exit
-kill -s TERM -- $groups
-sleep 2
-kill -s KILL -- $groups`
-
 // family is global because what it mirrors is: a process has one set of children.
-var family = groups{leaderRuns: map[int]bool{}}
+var family = groups{leaderRuns: map[int]bool{}, watchdog: watchdog{guarded: map[int]bool{}}}
 
 // groups are the process groups that we started and that may still have members.
 // A group is signalled only while it is listed, since its id is then reused.
@@ -38,8 +20,7 @@ type groups struct {
 
 	mu         sync.Mutex
 	leaderRuns map[int]bool
-	watchdog   *exec.Cmd
-	orders     io.WriteCloser
+	watchdog   watchdog
 }
 
 func (g *groups) start(cmd *exec.Cmd) error {
@@ -51,43 +32,8 @@ func (g *groups) start(cmd *exec.Cmd) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.leaderRuns[cmd.Process.Pid] = true
-	if g.order('+', cmd.Process.Pid); g.watchdog == nil {
-		g.startWatchdog()
-	}
+	g.watchdog.guard(cmd.Process.Pid)
 	return nil
-}
-
-// startWatchdog may fail, as on a system with no shell. It is a last resort,
-// for when the host and a plugin are killed at once, so children still run.
-func (g *groups) startWatchdog() {
-	cmd := exec.Command("/bin/sh", "-c", watchdogScript)
-	cmd.Env, cmd.Dir = []string{"PATH=" + os.Getenv("PATH")}, "/"
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	orders, err := cmd.StdinPipe()
-	if err != nil || cmd.Start() != nil {
-		return
-	}
-	g.watchdog, g.orders = cmd, orders
-	for id := range g.leaderRuns {
-		g.order('+', id)
-	}
-}
-
-func (g *groups) order(change rune, id int) {
-	if g.watchdog == nil {
-		return
-	}
-	if _, err := fmt.Fprintf(g.orders, "%c %d\n", change, id); err != nil {
-		g.dismissWatchdog() // Someone killed it. The next start hires another.
-	}
-}
-
-func (g *groups) dismissWatchdog() {
-	if g.watchdog != nil {
-		_ = g.watchdog.Process.Kill()
-		_ = g.watchdog.Wait()
-		g.watchdog = nil
-	}
 }
 
 func (g *groups) leaderExited(id int) {
@@ -107,7 +53,7 @@ func (g *groups) forgetEmpty() {
 		}
 		if unix.Kill(-id, 0) != nil {
 			delete(g.leaderRuns, id)
-			g.order('-', id)
+			g.watchdog.release(id)
 		}
 	}
 }
@@ -132,8 +78,8 @@ func (g *groups) signal(id int, sig syscall.Signal) {
 func StopAll() {
 	family.mu.Lock()
 	defer family.mu.Unlock()
-	for id := range family.leaderRuns {
+	for id := range family.watchdog.guarded {
 		_ = unix.Kill(-id, unix.SIGKILL)
 	}
-	family.dismissWatchdog()
+	family.watchdog.dismiss()
 }

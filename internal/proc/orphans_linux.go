@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -22,7 +23,12 @@ var adoptOrphans = sync.OnceFunc(func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBRE
 func KillAll() {
 	StopAll()
 	family.forking.Lock() // Never unlocked: nothing may start from now on.
-	killUntilNone(func() []int { return children(os.Getpid()) })
+	killUntilNone(func() []int {
+		if _, err := unix.Wait4(-1, nil, unix.WNOHANG, nil); errors.Is(err, unix.ECHILD) {
+			return nil // Far cheaper than listing each thread's children.
+		}
+		return children(os.Getpid())
+	})
 }
 
 // ReapOrphans collects adopted processes as they exit, and never returns. It
@@ -47,7 +53,7 @@ func adopted() []int {
 	family.mu.Lock()
 	defer family.mu.Unlock()
 	return slices.DeleteFunc(pids, func(pid int) bool {
-		if family.leaderRuns[pid] || family.watchdog != nil && family.watchdog.Process.Pid == pid {
+		if family.leaderRuns[pid] || family.watchdog.shell != nil && family.watchdog.shell.Process.Pid == pid {
 			return true
 		}
 		group, _ := unix.Getpgid(pid)

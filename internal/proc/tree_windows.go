@@ -67,6 +67,12 @@ func (*tree) empty() bool   { return true }
 func (*tree) leaderExited() {}
 func (*tree) sweep()        {}
 
+// Ward has nothing to do: a child's jobs close when it dies.
+func Ward(*exec.Cmd) (done func(), err error) { return func() {}, nil }
+
+// BeWard has nothing to do either.
+func BeWard() {}
+
 // StopAll has nothing to do: exit closes every job.
 func StopAll() {}
 
