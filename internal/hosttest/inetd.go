@@ -1,8 +1,8 @@
 package hosttest
 
 import (
-	"io"
 	"net"
+	"os"
 	"os/exec"
 	"sync"
 	"testing"
@@ -29,13 +29,14 @@ func Inetd(t testing.TB, network, address string, command ...string) string {
 			}
 			serving.Go(func() {
 				defer conn.Close()
+				socket, err := conn.(interface{ File() (*os.File, error) }).File()
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				defer socket.Close()
 				cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-				stdin, _ := cmd.StdinPipe()
-				go func() {
-					_, _ = io.Copy(stdin, conn)
-					_ = stdin.Close()
-				}()
-				cmd.Stdout = conn
+				cmd.Stdin, cmd.Stdout = socket, socket
 				_ = cmd.Run()
 			})
 		}

@@ -65,9 +65,11 @@ func timeCommand(b *testing.B, u *ht.User, want string, args ...string) {
 }
 
 // peakMiB returns the peak resident size of a process, or 0 once it has exited.
-func peakMiB(pid int) (mib float64) {
+func peakMiB(pid int) float64 { return statusMiB(pid, "VmHWM") }
+
+func statusMiB(pid int, field string) (mib float64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, rest, _ := strings.Cut(string(status), field+":")
 	_, _ = fmt.Sscan(rest, &mib)
 	return mib / 1024
 }

@@ -20,6 +20,7 @@ import (
 type client struct {
 	http         http.Client
 	url, session string
+	stream       io.Closer
 }
 
 func (c *client) do(method, body string) (*http.Response, error) {
@@ -59,8 +60,20 @@ func connect(b *testing.B, url string) *client {
 	if err != nil {
 		b.Fatal(err)
 	}
-	b.Cleanup(func() { _ = stream.Body.Close() })
+	c.stream = stream.Body
 	return c
+}
+
+func (c *client) close() {
+	if response, err := c.do(http.MethodDelete, ""); err == nil {
+		_ = response.Body.Close()
+	}
+	_ = c.stream.Close()
+	c.http.CloseIdleConnections()
+}
+
+func toolCall(name string, args ht.Object) string {
+	return fmt.Sprintf(`"id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}`, name, ht.JSON(args))
 }
 
 // timeServed has the clients share b.N requests, each as fast as it can.
@@ -69,6 +82,7 @@ func timeServed(b *testing.B, u *ht.User, clients int, request, want string) {
 	all := make([]*client, clients)
 	for i := range all {
 		all[i] = connect(b, h.URL)
+		defer all[i].close()
 	}
 	if err := all[0].post(request, want); err != nil {
 		b.Fatal(err)
@@ -94,14 +108,30 @@ func timeServed(b *testing.B, u *ht.User, clients int, request, want string) {
 func BenchmarkServeClients(b *testing.B) {
 	atSizes(b, []int{1, 100, 1000}, func(b *testing.B, u *ht.User, n int) {
 		u.Servers(mocks(1))
-		timeServed(b, u, n, `"id":1,"method":"tools/call","params":{"name":"mcp__s0__echo","arguments":{"text":"hi"}}`, "echo: hi")
+		timeServed(b, u, n, toolCall("mcp__s0__echo", ht.Object{"text": "hi"}), "echo: hi")
+	})
+}
+
+// A third-party transport should cost no more than a built-in one.
+func BenchmarkServeTransport(b *testing.B) {
+	call := toolCall("mcp__s0__echo", ht.Object{"text": "hi"})
+	b.Run("stdio", func(b *testing.B) {
+		u := newUser(b)
+		u.Servers(mocks(1))
+		timeServed(b, u, 1, call, "echo: hi")
+	})
+	b.Run("unix", func(b *testing.B) {
+		u := newUser(b)
+		u.Build("./examples/host-transport-unix", "~/.loop/agent/plugins/host-transport-unix")
+		u.Servers(ht.Object{"s0": ht.Object{"transport": "unix", "path": ht.Inetd(b, "unix", u.Path("s"), "mockmcp")}})
+		timeServed(b, u, 1, call, "echo: hi")
 	})
 }
 
 func BenchmarkServeResultMB(b *testing.B) {
 	atSizes(b, []int{2, 20}, func(b *testing.B, u *ht.User, n int) {
 		u.Servers(mocks(1))
-		timeServed(b, u, 1, fmt.Sprintf(`"id":1,"method":"tools/call","params":{"name":"mcp__s0__big","arguments":{"bytes":%d}}`, n*1e6), "END-MARK")
+		timeServed(b, u, 1, toolCall("mcp__s0__big", ht.Object{"bytes": n * 1e6}), "END-MARK")
 	})
 }
 

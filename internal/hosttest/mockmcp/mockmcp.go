@@ -15,9 +15,6 @@ import (
 	"time"
 )
 
-// maxLife ends a server that a failed test has left behind.
-const maxLife = 5 * time.Minute
-
 type server struct {
 	version, replies, instructions string
 	names                          []string
@@ -65,10 +62,11 @@ func Main(args []string) {
 	stderr := flags.String("stderr", "", "write this line to standard error")
 	exit := flags.Int("exit", -1, "exit at once with this code")
 	stubborn := flags.Bool("stubborn", false, "ignore SIGTERM and the end of input")
+	life := flags.Duration("life", 5*time.Minute, "exit after this long, in case a failed test leaves it behind")
 	events := flags.String("events", os.DevNull, "append `start PID` and each message received to this file")
 	_ = flags.Parse(args)
 
-	time.AfterFunc(maxLife, func() { os.Exit(1) })
+	time.AfterFunc(*life, func() { os.Exit(1) })
 	s.events, _ = os.OpenFile(*events, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if *stubborn {
 		signal.Ignore(syscall.SIGTERM, syscall.SIGPIPE)
@@ -89,7 +87,7 @@ func Main(args []string) {
 	}
 	s.serve()
 	if *stubborn {
-		time.Sleep(maxLife)
+		time.Sleep(*life)
 	}
 }
 
