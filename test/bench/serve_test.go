@@ -56,7 +56,7 @@ func connect(b *testing.B, url string) *client {
 	if err != nil {
 		b.Fatal(err)
 	}
-	stream, err := c.do(http.MethodGet, "")
+	stream, err := c.do(http.MethodGet, "") //nolint:bodyclose // It lasts until close.
 	if err != nil {
 		b.Fatal(err)
 	}
