@@ -181,6 +181,27 @@ func TestAServersEnvironment(t *testing.T) {
 	}
 }
 
+func TestAFailedCallShowsNoSecret(t *testing.T) {
+	t.Parallel()
+	u := ht.NewUser(t)
+	u.Servers(ht.Object{"s": ht.Object{"command": "mockmcp", "env": ht.Object{"API_KEY": "k&y-value", "PASSWORD": "text"}}})
+	result := func(failed bool) ht.Object {
+		return ht.Object{"result": ht.Object{
+			"isError": failed, "content": []ht.Object{{"type": "text", "text": "401 for ?key=k&y-value"}},
+			"structuredContent": ht.Object{"tried": []string{"k&y-value"}, "id": uint64(1) << 63},
+		}}
+	}
+	for _, text := range []string{
+		u.Run("mcp", "call", "s", "raw", ht.JSON(result(true))).Stdout,
+		u.Run("mcp", "call", "s", "raw", ht.JSON(result(true)), "--json").Stdout,
+	} {
+		ht.Contains(t, text, "401 for ?key=[hidden]", "9223372036854775808")
+		ht.Lacks(t, text, "y-value")
+	}
+	ht.Contains(t, u.Must("mcp", "call", "s", "raw", ht.JSON(result(false))).Stdout, "401 for ?key=k&y-value")
+	ht.Contains(t, u.Run("mcp", "call", "s", "raw", `{"result":{"isError":true,"content":[]}}`).Stderr, "gave no reason")
+}
+
 func TestEachConfigFileKeepsItsNaming(t *testing.T) {
 	t.Parallel()
 	u := ht.NewUser(t)

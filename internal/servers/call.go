@@ -36,7 +36,7 @@ func (s *Server) Call(ctx context.Context, spec tool.Spec, args json.RawMessage,
 		return tool.Fail(err)
 	}
 	s.awaitRelist(ctx)
-	if caller.Relay != nil {
+	if raw = s.log.concealFailure(raw); caller.Relay != nil {
 		return tool.Result{MCP: raw}
 	}
 	return render(raw)

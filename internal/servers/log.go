@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"github.com/host/host/internal/config"
 )
 
@@ -178,26 +176,6 @@ func (l *Log) forgetLines() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lines, l.streams = nil, nil
-}
-
-// retold is an error in other words.
-type retold struct {
-	text  string
-	cause error
-}
-
-func (e retold) Error() string { return e.text }
-func (e retold) Unwrap() error { return e.cause }
-
-// conceal takes the secrets out of an error.
-func (l *Log) conceal(err error) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	text := l.clean(err.Error(), maxErrorBytes)
-	if rpcErr, ok := err.(*jsonrpc.Error); ok { //nolint:errorlint // A gateway passes on just this one.
-		return &jsonrpc.Error{Code: rpcErr.Code, Message: text, Data: rpcErr.Data}
-	}
-	return retold{text, err}
 }
 
 // explain is conceal for the end of a connection, with the lines of output that

@@ -1,10 +1,13 @@
 package servers
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 func TestTheLogHidesASecretHoweverItArrives(t *testing.T) {
@@ -37,5 +40,16 @@ func TestTheLogIsBoundedAndKeepsItsEnd(t *testing.T) {
 	log.Close()
 	if text := log.Text(); len(text) > 2*maxLogBytes+200 || !strings.HasSuffix(text, "19999\n") {
 		t.Errorf("the log has %d bytes, ending in %q", len(text), text[len(text)-10:])
+	}
+}
+
+func TestAnErrorsDataIsConcealed(t *testing.T) {
+	log := NewLog(t.TempDir(), "s")
+	log.redact("s3cr3t")
+	for data, want := range map[string]string{"": "", `{"url": "/?k=s3cr\u0033t", "n": 1.0}`: `{"url":"/?k=[hidden]","n":1.0}`} {
+		got, _ := errors.AsType[*jsonrpc.Error](log.conceal(&jsonrpc.Error{Data: []byte(data)}))
+		if string(got.Data) != want {
+			t.Errorf("%s became %s", data, got.Data)
+		}
 	}
 }
