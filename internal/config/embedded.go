@@ -87,6 +87,19 @@ func cutUserinfo(text string) (before, userinfo, after string) {
 	return text[:len(text)-len(rest)], rest[:end], rest[end:]
 }
 
+// holdsCredential reports whether a URL or a database's connection string has a
+// password or a key in it.
+func holdsCredential(text string) bool {
+	for setting := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {
+		name, value, _ := strings.Cut(setting, "=")
+		if value != "" && !strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) }) && isSecretName("_"+name) && !isPlace(value) {
+			return true
+		}
+	}
+	user, _, mySQL := strings.Cut(text, "@tcp(")
+	return mySQL && strings.Contains(user, ":") || urlPassword(text) != ""
+}
+
 // urlPassword returns the password of the first URL in text that has one.
 func urlPassword(text string) string {
 	for {

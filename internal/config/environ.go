@@ -6,14 +6,14 @@ import (
 )
 
 // WithoutSecrets splits an environment into what a child may inherit and the
-// sorted names of what it may not: variables named like a secret, and URLs that
-// hold a password.
+// sorted names of what it may not: variables named like a secret, and URLs and
+// connection strings that hold one.
 func WithoutSecrets(environ []string) (kept, withheldNames []string) {
 	kept = make([]string, 0, len(environ)) // A nil exec.Cmd.Env would inherit everything.
 	gitSecret := slices.ContainsFunc(environ, isGitSecret)
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		secret := isSecretName(name) || urlPassword(value) != ""
+		secret := isSecretName(name) || holdsCredential(value)
 		if isGitSetting(name) {
 			secret = gitSecret
 		}
@@ -37,7 +37,7 @@ func isGitSecret(pair string) bool {
 	name, value, _ := strings.Cut(pair, "=")
 	// A token may stand alone as a URL's user, with no password.
 	urlWithUser := strings.Contains(value, "http") && strings.Contains(value, "@")
-	return isGitSetting(name) && (urlWithUser || urlPassword(value) != "" || isCredentialName(value) || containsAny(strings.ToUpper(value), "EXTRAHEADER"))
+	return isGitSetting(name) && (urlWithUser || holdsCredential(value) || isCredentialName(value) || containsAny(strings.ToUpper(value), "EXTRAHEADER"))
 }
 
 // WithoutModelKeys returns an environment without the keys of any model

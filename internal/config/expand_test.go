@@ -130,6 +130,24 @@ func TestEnvironments(t *testing.T) {
 	w.equal(w.load().WithoutModelKeys([]string{"GH_TOKEN=1", "OPENAI_API_KEY=1", "HOST_MCP_TOKEN=1", "LLM_A=1", "LLM_B=1"}), []string{"GH_TOKEN=1"})
 }
 
+func TestConnectionStringsAreWithheld(t *testing.T) {
+	for value, want := range map[string]bool{
+		"jdbc:postgresql://h/db?user=a&password=p": true,
+		"https://h/v1?api_key=k":                   true,
+		"host=h password=p":                        true,
+		"Server=h;Uid=a;Pwd=p":                     true,
+		"a:p@tcp(h)/db":                            true,
+		"a@tcp(h:3306)/db":                         false,
+		"mongodb://h/db?authSource=admin":          false,
+		"host=h password=":                         false,
+		"di=01;34:*.key=01;35":                     false,
+	} {
+		if _, withheld := config.WithoutSecrets([]string{"X=" + value}); (withheld != nil) != want {
+			t.Errorf("%s: withheld %v", value, withheld)
+		}
+	}
+}
+
 func TestGitSettingsStayOrGoTogether(t *testing.T) {
 	w := newWorld(t, nil)
 	harmless := []string{"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*"}
