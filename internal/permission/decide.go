@@ -26,10 +26,11 @@ type Call struct {
 
 // File is a file that a call would open.
 type File struct {
-	Path   string // Resolved; empty if it is not known.
-	Named  string // The same before symlinks are followed.
-	Use    shell.Use
-	Folder bool
+	Path     string // Resolved; empty if it is not known.
+	Named    string // The same before symlinks are followed.
+	Use      shell.Use
+	Folder   bool
+	Replaced bool // It exists, and is written with no need to read it.
 }
 
 // Decide judges a call. Undecided means that a person has to.

@@ -61,6 +61,17 @@ func TestEveryPartOfACommandLineMustBeAllowed(t *testing.T) {
 	})
 }
 
+func TestReplacingAFileThatMayNotBeReadAsks(t *testing.T) {
+	w := newWorld(t)
+	w.write(".env", "")
+	w.write("a.db", "")
+	replacing := []string{"write .env", "write a.db", "bash date > .env"}
+	options := config.Options{Mode: "accept-edits", Allow: []string{"bash:date", "write:**"}, Deny: []string{"read:*.db"}}
+	w.expect(w.gate(options), expectations{asks: replacing, runs: []string{"write sub/.env", "write b.db", "write sub/a.txt"}})
+	options.Allow = append(options.Allow, "read:.env", "write:a.db")
+	w.expect(w.gate(options), expectations{runs: replacing})
+}
+
 func TestYoloAsksOnlyWhenADenyRuleMightApply(t *testing.T) {
 	w := newWorld(t)
 	w.write("private/key", "")

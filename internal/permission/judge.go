@@ -104,6 +104,8 @@ func (p *Policy) judgeFile(j *judgement, f File) {
 	protected := write && f.either(p.isGuarded) || !write && p.holdsSecret(f)
 	var why string
 	switch {
+	case write && f.Replaced && p.conceals(f):
+		protected, why = true, " exists, and the model may not read what it would replace"
 	case protected && write:
 		why = " decides what Git or host runs"
 	case protected:
@@ -132,6 +134,13 @@ func (p *Policy) judgeFile(j *judgement, f File) {
 	// A rule for a folder covers all of it, which is too much if that holds the project or the home.
 	wide := within(f.Path, p.home) || within(f.Path, p.workDir) || write && f.Folder
 	j.need(f.Path+why, f.kind(), p.spell(f.Path), !wide)
+}
+
+// conceals reports whether a file is kept from the model, which then finds no
+// trace of it and may well think that it is creating one.
+func (p *Policy) conceals(f File) bool {
+	denied := slices.ContainsFunc(p.deny[readRule], func(r *rule) bool { return f.either(r.deniesPath) })
+	return denied || p.holdsSecret(f) && !p.mayRead(f)
 }
 
 // holdsSecret judges a folder by what is in it: one named .env is a Python environment.

@@ -30,6 +30,7 @@ func (p *Policy) prepare(req Request) (Call, error) {
 	f, err := p.locate(name, use)
 	// Only a search goes below its path, and the others are worth a system call less.
 	f.Folder = isSearch(req.Tool) && isDir(f.Path)
+	f.Replaced = req.Tool.Name == tool.Write && exists(f.Path)
 	call.Files = []File{f}
 	if req.Tool.Name == tool.Edit { // A missed match quotes the file.
 		f.Use = shell.Mention
@@ -60,6 +61,7 @@ func (p *Policy) locateAll(named []shell.File) (files []File) {
 		} else if n.Path == "" || within("/proc", f.Named) || within("/dev/fd", f.Named) { // These differ in the shell's process.
 			f.Path = ""
 		}
+		f.Replaced = n.Use == shell.Write && exists(f.Path)
 		files = append(files, f)
 	}
 	return files
@@ -68,4 +70,9 @@ func (p *Policy) locateAll(named []shell.File) (files []File) {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
