@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/oauth"
 	"github.com/host/host/internal/plain"
 )
 
@@ -82,7 +79,7 @@ func (e *env) add(server config.Server, project bool) error {
 	if err != nil {
 		return err
 	}
-	server.Entry.Cwd = cwdFor(cfg, server.Entry, project)
+	server.Entry.Cwd = cfg.CwdFor(server.Entry, project)
 	file, skipped, err := cfg.AddServers([]config.Server{server}, project)
 	if err != nil {
 		return err
@@ -92,27 +89,6 @@ func (e *env) add(server config.Server, project bool) error {
 	}
 	fmt.Fprintf(e.stdout, "Added %s to %s\n", server.Name, plain.Line(file))
 	return e.adviseOn([]config.Server{server}, file, project)
-}
-
-// cwdFor returns the folder in which a command must run if it names a file by a
-// relative path. Otherwise it would run that file of whichever project is open.
-func cwdFor(cfg *config.Config, entry config.Entry, project bool) string {
-	isLocalFile := func(word string) bool {
-		info, err := os.Stat(filepath.Join(cfg.WorkDir, word))
-		return err == nil && !info.IsDir() && !filepath.IsAbs(word)
-	}
-	onPath := filepath.Base(entry.Command) == entry.Command
-	switch {
-	case (onPath || !isLocalFile(entry.Command)) && !slices.ContainsFunc(entry.Args, isLocalFile):
-		return ""
-	case !project:
-		return cfg.WorkDir
-	}
-	relative, _ := filepath.Rel(cmp.Or(cfg.Root, cfg.WorkDir), cfg.WorkDir)
-	if relative == "." {
-		return ""
-	}
-	return filepath.ToSlash(relative)
 }
 
 // adviseOn says what stands between servers that were just saved and their use.
@@ -127,6 +103,9 @@ func (e *env) adviseOn(saved []config.Server, file string, project bool) error {
 			e.notice(fmt.Sprintf("%s: the entry in %s is used instead", s.Name, now.Source))
 		case now.DisabledIn != "":
 			e.notice(fmt.Sprintf("%s is disabled in %s", s.Name, now.DisabledIn))
+		}
+		if !project && s.Entry.Cwd == cfg.WorkDir {
+			e.notice(fmt.Sprintf(`%s always runs in %s, as it names a relative path; its "cwd" says so`, s.Name, cfg.WorkDir))
 		}
 		if project && s.Entry.HoldsSecret() {
 			e.notice(s.Name + " seems to hold a secret; replace it with ${NAME} before you commit the file")
@@ -151,10 +130,14 @@ func removeCommand(e *env) *cobra.Command {
 			return err
 		}
 		file, err := cfg.RemoveServer(args[0], *project)
-		if err == nil {
-			fmt.Fprintln(e.stdout, plain.Line("Removed "+args[0]+" from "+file))
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Fprintln(e.stdout, plain.Line("Removed "+args[0]+" from "+file))
+		if oauth.NewSource(cfg.Dir, args[0], config.Entry{}).Stored() { // Another project may use it.
+			e.notice(fmt.Sprintf("its sign-in is kept; `host mcp logout %s` deletes it", args[0]))
+		}
+		return nil
 	}
 	return cmd
 }

@@ -30,9 +30,16 @@ func (e *env) importFile(path string, project bool) error {
 	if err != nil {
 		return err
 	}
-	found, err := foreign.Read(path, cfg.Root)
+	root := ""
+	if project {
+		root = cfg.Root
+	}
+	found, err := foreign.Read(path, root)
 	if err != nil {
 		return err
+	}
+	for i, s := range found.Servers {
+		found.Servers[i].Entry.Cwd = cfg.CwdFor(s.Entry, project)
 	}
 	usable := slices.DeleteFunc(slices.Clone(found.Servers), func(s config.Server) bool { return s.Err != nil })
 	file, skipped, err := cfg.AddServers(usable, project)

@@ -214,9 +214,15 @@ func (s *Source) SignedIn() bool {
 	return err == nil
 }
 
+// Stored reports whether there is a token file, whatever it holds.
+func (s *Source) Stored() bool {
+	_, err := os.Lstat(s.path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // Logout deletes the token file, and reports whether there was one.
 func (s *Source) Logout() (bool, error) {
-	if _, err := os.Lstat(s.path); errors.Is(err, fs.ErrNotExist) {
+	if !s.Stored() {
 		return false, nil
 	}
 	// A refresh under way would otherwise write the file again.

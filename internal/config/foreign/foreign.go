@@ -5,10 +5,12 @@
 package foreign
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,18 +35,20 @@ type Import struct {
 	Notes []string
 }
 
-// Read takes the servers from a file. Of those that Claude Code keeps for single
-// projects, it takes the ones for the project at root. A file that cannot be
-// parsed, or has no servers, is a [*config.Error].
+// Read takes the servers from a file. If it keeps some for the project at root,
+// as Claude Code's does, Read takes just those. A file that cannot be parsed, or
+// has no servers, is a [*config.Error].
 func Read(path, root string) (*Import, error) {
 	doc, err := load(path)
 	if err != nil {
 		return nil, err
 	}
 	r := reader{path: path, index: map[string]int{}}
-	r.scope(doc.Root())
-	if projects, ok := doc.Root().Get("projects"); ok {
-		r.projects(projects, root)
+	if own, ok := projectIn(doc.Root(), root); ok {
+		r.scope(own)
+	} else {
+		r.scope(doc.Root())
+		r.noteProjects(doc.Root())
 	}
 	if len(r.Servers) == 0 && len(r.Notes) == 0 {
 		return nil, &config.Error{File: path, Err: errors.New(`no servers found under "mcpServers", "servers", "mcp" or [mcp_servers]`)}
@@ -96,7 +100,8 @@ func fromTOML(data []byte) ([]byte, error) {
 	if err := toml.Unmarshal(text, &tree); err != nil {
 		return nil, err
 	}
-	return json.Marshal(tree)
+	data, err = json.Marshal(tree)
+	return bytes.ReplaceAll(data, []byte("${"), []byte("$${")), err // Codex expands nothing.
 }
 
 type reader struct {
@@ -157,16 +162,32 @@ func (r *reader) disable(list jsonc.Value, listed bool) {
 	}
 }
 
-func (r *reader) projects(projects jsonc.Value, root string) {
-	for dir, project := range projects.Members() {
+// projectIn finds the part of a file that has servers for the project at root.
+func projectIn(file jsonc.Value, root string) (jsonc.Value, bool) {
+	for dir, project := range member(file, "projects") {
 		if resolved, _ := filepath.EvalSymlinks(dir); resolved == root && root != "" {
-			r.scope(project)
-		} else if servers, ok := project.Get("mcpServers"); ok {
-			for name := range servers.Members() {
-				r.note("%s: left out, as it belongs to the project %s; import from there with --project", name, dir)
+			for range member(project, "mcpServers") {
+				return project, true
 			}
 		}
 	}
+	return file, false
+}
+
+func (r *reader) noteProjects(file jsonc.Value) {
+	for dir, project := range member(file, "projects") {
+		for name := range member(project, "mcpServers") {
+			r.note("%s: left out, as it belongs to the project %s; import from there with --project", name, dir)
+		}
+	}
+}
+
+// member ranges over the object under a key, if there is one.
+func member(object jsonc.Value, key string) iter.Seq2[string, jsonc.Value] {
+	if value, ok := object.Get(key); ok {
+		return value.Members()
+	}
+	return func(func(string, jsonc.Value) bool) {}
 }
 
 func (r *reader) servers(object jsonc.Value) {
@@ -201,7 +222,7 @@ func (r *reader) server(name string, value jsonc.Value) {
 		r.note("%s: its paths follow the project in which host starts", name)
 	}
 	s := config.Server{Name: name, Source: r.path, Entry: e, Err: err}
-	if i, ok := r.index[name]; ok { // A project's entry replaces the user's.
+	if i, ok := r.index[name]; ok {
 		r.Servers[i] = s
 		return
 	}

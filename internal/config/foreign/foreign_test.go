@@ -95,12 +95,26 @@ func TestEachClient(t *testing.T) {
 	}
 }
 
-func TestThisProjectsEntriesWin(t *testing.T) {
+func TestAProjectsEntriesStayItsOwn(t *testing.T) {
 	root, _ := filepath.EvalSymlinks(t.TempDir())
 	path := write(t, ".claude.json", fmt.Sprintf(`{"mcpServers": {"a": {"command": "user"}, "b": {"command": "b"}},
 		"projects": {%q: {"mcpServers": {"a": {"command": "local"}}, "disabledMcpServers": ["b"]}}}`, root))
-	want := []string{`a {"transport":"stdio","command":"local"}`, `b {"transport":"stdio","command":"b","disabled":true}`}
-	if diff := cmp.Diff(want, describe(t, path, root)); diff != "" {
+	for into, want := range map[string][]string{
+		root: {`a {"transport":"stdio","command":"local"}`},
+		"": {
+			`a {"transport":"stdio","command":"user"}`, `b {"transport":"stdio","command":"b"}`,
+			"a: left out, as it belongs to the project " + root + "; import from there with --project",
+		},
+	} {
+		if diff := cmp.Diff(want, describe(t, path, into)); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestCodexHasNoVariables(t *testing.T) {
+	path := write(t, "config.toml", "[mcp_servers.a]\ncommand = 'srv'\nenv = {PW = 'pa${ss}'}\n")
+	if diff := cmp.Diff([]string{`a {"transport":"stdio","command":"srv","env":{"PW":"pa$${ss}"}}`}, describe(t, path, "")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -1,0 +1,33 @@
+package config_test
+
+import (
+	"testing"
+
+	"github.com/host/host/internal/config"
+)
+
+func TestAnEntryWithARelativePathKeepsItsFolder(t *testing.T) {
+	cfg := &config.Config{WorkDir: t.TempDir()}
+	for command, pinned := range map[string]bool{
+		"python3 server.py":            true,
+		"python3 ./srv":                true,
+		"bin/srv":                      true,
+		"srv --plugin=./a":             true,
+		"sh -c 'exec node a/index.js'": true,
+		"node .":                       true,
+		"go run .":                     true,
+		"uv --directory . run srv":     true,
+		"npx -y @scope/files .":        false,
+		"files .":                      false,
+		"node ~/a.js ${HOME}/b.js":     false,
+		"bridge https://h/a.js":        false,
+		"":                             false,
+	} {
+		if cwd := cfg.CwdFor(config.Entry{Command: command}, false); (cwd == cfg.WorkDir) != pinned {
+			t.Errorf("%s: cwd is %q", command, cwd)
+		}
+	}
+	if cfg.CwdFor(config.Entry{Command: "srv", Env: map[string]string{"RC": "./rc"}}, false) != cfg.WorkDir {
+		t.Error("a path in a variable did not count")
+	}
+}
