@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,6 +126,15 @@ func TestPromptReportsEachTroubleInOneLine(t *testing.T) {
 	u.wantLines(stdout, "Done.")
 	u.wantLines(stderr, "host trust", "MCP server bad failed", "--allow 'bash:touch", "declined a request for input from good")
 	hosttest.Lacks(t, stderr, "\x1b")
+}
+
+func TestAPromptMayBeTheNameOfACommand(t *testing.T) {
+	words := []string{"help", "doctor", "completion"}
+	u := newScriptUser(t, slices.Repeat([]llmtest.Reply{llmtest.Say("Done.")}, len(words))...)
+	for _, word := range words {
+		stdout, _ := u.run(0, "", "-p", "--max-steps", "1", word)
+		u.wantLines(stdout, "Done.")
+	}
 }
 
 func TestPromptRefusesBadInput(t *testing.T) {

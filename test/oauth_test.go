@@ -235,6 +235,7 @@ func TestSignInToAURL(t *testing.T) {
 	u.browse(followRedirect, "Signed in", "mcp", "login", site.URL+"?tenant=other")
 	u.expect(0, "Signed out", "mcp", "logout", site.URL+"?tenant=other")
 	u.expect(0, "echo: hi", "mcp", "call", site.URL, "echo", `{"text":"hi"}`)
+	u.expect(0, "[host]", "mcp", "logs", site.URL)
 	u.expect(0, "Signed out", "mcp", "logout", site.URL)
 	u.expect(2, `set "oauth" in its entry`, "mcp", "login", "web", "--client-id", "mine")
 }

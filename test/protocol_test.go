@@ -143,6 +143,7 @@ func TestElicitation(t *testing.T) {
 		}
 		ht.Contains(t, u.Must("mcp", "call", "s", "ask", flat, "--answer", `{"name":"x"}`).Stdout, `"accept"`, `"name":"x"`, `"age":7`)
 
+		ht.Contains(t, u.Must("mcp", "call", "s", "ask", flat, "--answer", `{"title":"x"}`).Stderr, "none of this form's fields: name, age")
 		nested := u.Must("mcp", "call", "s", "ask", form(`{"address":{"type":"object"}}`), "--answer", "{}")
 		ht.Contains(t, nested.Stdout, `"decline"`)
 		ht.Contains(t, nested.Stderr, "declined")

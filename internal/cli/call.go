@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,7 +76,7 @@ func callCommand(e *env) *cobra.Command {
 			if json.Unmarshal([]byte(*answer), &values) != nil {
 				return usagef("--answer must be a JSON object")
 			}
-			ask = elicit.Scripted(values)
+			ask = e.answering(values)
 		}
 		return withServer(cmd.Context(), args[0], func(a *app.App, server *servers.Server) error {
 			result := a.Tools.Call(cmd.Context(), toolbox.Request{
@@ -89,6 +90,20 @@ func callCommand(e *env) *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// answering accepts forms with values, and points out one that has no use for them.
+func (e *env) answering(values map[string]any) elicit.Asker {
+	return func(ctx context.Context, form elicit.Request) (elicit.Answer, error) {
+		var names []string
+		for _, field := range form.Fields {
+			names = append(names, field.Name)
+		}
+		if len(values) > 0 && names != nil && !slices.ContainsFunc(names, func(name string) bool { return values[name] != nil }) {
+			e.notice("--answer fills none of this form's fields: " + strings.Join(names, ", "))
+		}
+		return elicit.Scripted(values)(ctx, form)
+	}
 }
 
 // toolNamed takes the server's own name for a tool, or else the one that `host mcp list` shows.
@@ -124,6 +139,8 @@ func (e *env) printResult(asJSON bool, result tool.Result) (err error) {
 		return result.Cause
 	case asJSON && result.MCP != nil:
 		err = e.printJSON(result.MCP)
+	case result.IsError && result.Text == "":
+		return errors.New("the tool failed and gave no reason; `host mcp logs` may have one")
 	default:
 		if result.Text != "" {
 			_, err = fmt.Fprintln(console.Safe(e.stdout), strings.TrimSuffix(result.Text, "\n"))

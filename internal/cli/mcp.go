@@ -106,14 +106,14 @@ func switchCommand(e *env, on bool) *cobra.Command {
 
 func logsCommand(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use: "logs NAME", Short: "Show a server's stderr and what became of its connections", Example: "  host mcp logs github",
+		Use: "logs SERVER", Short: "Show a server's stderr and what became of its connections", Example: "  host mcp logs github",
 		Args: asInUse, ValidArgsFunction: e.serverNames,
 		RunE: func(_ *cobra.Command, args []string) error {
-			cfg, err := e.configWith(args[0])
+			cfg, name, err := e.configFor(args[0])
 			if err != nil {
 				return err
 			}
-			text := cmp.Or(servers.NewLog(cfg.Dir, args[0]).Text(), "The log is empty; `host mcp list` connects to the server.\n")
+			text := cmp.Or(servers.NewLog(cfg.Dir, name).Text(), "The log is empty; `host mcp list` connects to the server.\n")
 			_, err = fmt.Fprint(e.stdout, plain.Text(text))
 			return err
 		},
@@ -130,6 +130,17 @@ func (e *env) configWith(server string) (*config.Config, error) {
 		return nil, usageError{servers.NotFound(server)}
 	}
 	return cfg, nil
+}
+
+// configFor is configWith for a server that may be given by its URL.
+func (e *env) configFor(server string) (cfg *config.Config, name string, err error) {
+	options, name := e.optionsFor(server)
+	if options.AdHoc != nil {
+		cfg, err = config.Load(options.Config)
+	} else {
+		cfg, err = e.configWith(name)
+	}
+	return cfg, name, err
 }
 
 // serverNames completes a command's first argument.

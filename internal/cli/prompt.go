@@ -39,6 +39,10 @@ func allowBarePrompt(root *cobra.Command, args []string) []string {
 	if i < 0 || args[i] == "--" || i+1 < len(args) && !isFlag(args[i+1]) {
 		return args
 	}
+	if before, _, _ := root.Find(args[:i]); before == root {
+		root.CompletionOptions.DisableDefaultCmd = true
+		root.ResetCommands() // A later word is the prompt, even if it is "doctor".
+	}
 	return slices.Concat(args[:i], []string{"--prompt="}, args[i+1:])
 }
 

@@ -106,7 +106,7 @@ func choose(cfg *config.Config, name string) (p provider, model string, err erro
 	switch {
 	case i < 0 && prefix == "":
 		return p, "", errors.New("no model is set up; set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or " +
-			"OPENROUTER_API_KEY, or name a local one, as in --model ollama/MODEL")
+			"OPENROUTER_API_KEY, or name a local one, as in --model ollama/MODEL or, with OPENAI_BASE_URL, openai-compatible/MODEL")
 	case i < 0:
 		var names []string
 		for _, p := range providers {
