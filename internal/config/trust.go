@@ -13,7 +13,7 @@ import (
 
 // Reasons why something cannot be saved in the project.
 var (
-	ErrUntrusted = errors.New("this project is not trusted; run `host trust`")
+	ErrUntrusted = errors.New("this project is not trusted; run `host trust` or /trust")
 	ErrNoProject = errors.New("there is no project here; start host in a project's folder")
 )
 

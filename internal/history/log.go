@@ -45,7 +45,8 @@ func (l *Log) Append(e Entry) error {
 }
 
 func title(prompt string) string {
-	start := fmt.Sprintf("%.*s", maxTitle, strings.TrimSpace(prompt))
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n\n") // Attachments and piped input come after it.
+	start := fmt.Sprintf("%.*s", maxTitle, paragraph)
 	return strings.Join(strings.Fields(start), " ")
 }
 

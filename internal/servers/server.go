@@ -218,7 +218,7 @@ func (s *Server) acquire(ctx context.Context) (*connection, error) {
 func (s *Server) errNotRunning() error {
 	switch name := s.def.Name; {
 	case s.def.DisabledIn != "":
-		return fmt.Errorf("server %s is disabled in %s; run `host mcp enable %[1]s`", name, s.def.DisabledIn)
+		return fmt.Errorf("server %s is disabled in %s; run `host mcp enable %[1]s` or /mcp enable %[1]s", name, s.def.DisabledIn)
 	case s.def.Untrusted:
 		return fmt.Errorf("server %s: %w", name, config.ErrUntrusted)
 	case s.def.Err != nil:

@@ -121,7 +121,7 @@ func (s *Set) Get(name string) (*Server, error) {
 
 // NotFound is the error for a name that no server has.
 func NotFound(name string) error {
-	return fmt.Errorf("there is no server named %q; `host mcp list` shows them all", name)
+	return fmt.Errorf("there is no server named %q; `host mcp list` or /mcp list shows them all", name)
 }
 
 // List describes every server, in order of name.

@@ -104,6 +104,8 @@ func choose(cfg *config.Config, name string) (p provider, model string, err erro
 		i = slices.IndexFunc(providers, func(p provider) bool { return p.key != "" })
 	}
 	switch {
+	case i < 0 && prefix == "" && model != "":
+		return p, "", fmt.Errorf("no provider has a key, so name the one that serves %q, as in ollama/%[1]s or openai-compatible/%[1]s", model)
 	case i < 0 && prefix == "":
 		return p, "", errors.New("no model is set up; set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or " +
 			"OPENROUTER_API_KEY, or name a local one, as in --model ollama/MODEL or, with OPENAI_BASE_URL, openai-compatible/MODEL")

@@ -42,6 +42,7 @@ func TestOpen(t *testing.T) {
 		name, want string
 	}{
 		{want: "no model is set up; set ANTHROPIC_API_KEY"},
+		{name: "qwen", want: `no provider has a key, so name the one that serves "qwen"`},
 		{env: "OPENAI_API_KEY=k ANTHROPIC_API_KEY=k", want: "anthropic/claude-sonnet-5-6"},
 		{env: "OPENAI_API_KEY=k GEMINI_API_KEY=k", want: "openai/gpt-6.2-sol"},
 		{env: "GOOGLE_API_KEY=k", want: "gemini/gemini-flash-latest"},
