@@ -36,8 +36,19 @@ func find(commands []command, name string) (command, bool) {
 	return commands[i], true
 }
 
+// simple runs a command that takes no arguments. Words after one were probably
+// meant as a message, and must not vanish.
+func simple(do func()) func([]string) error {
+	return func(args []string) error {
+		if len(args) > 0 {
+			return errors.New("that command takes no arguments; Up brings the text back, and a leading space sends it as a message")
+		}
+		do()
+		return nil
+	}
+}
+
 func (s *screen) commands() []command {
-	simple := func(do func()) func([]string) error { return func([]string) error { do(); return nil } }
 	return []command{
 		{"/help", "", "list commands and keys", simple(s.help), nil},
 		{"/mcp", "", "see, switch and call MCP servers", s.mcp, s.completeMCP},
@@ -48,7 +59,7 @@ func (s *screen) commands() []command {
 		{"/clear /new", "", "start a new conversation", simple(func() { s.switchConversation("/clear", s.agent.Clear) }), nil},
 		{"/copy", "[all]", "copy the last code block or reply", s.copy, nil},
 		{"/reload", "", "reread settings, rules and skills", simple(func() { s.reload(s.agent.Reload) }), nil},
-		{"/trust", "", "review this project's settings", s.trust, nil},
+		{"/trust", "", "review this project's settings", simple(s.trust), nil},
 		{"/quit /exit", "", "leave", simple(s.quit), nil},
 	}
 }
@@ -147,7 +158,7 @@ func (s *screen) model(args []string) error {
 
 func (s *screen) chooseModel() {
 	status := s.agent.Status()
-	models := &dialog.List{Title: "Model", Items: s.completeModel(nil), Current: status.Model, Other: "use this name"}
+	models := &dialog.List{Title: "Model: choose one, or type provider/name", Items: s.completeModel(nil), Current: status.Model, Other: "use this name"}
 	s.choose(models, func(name string) {
 		efforts := &dialog.List{Title: "Effort for " + name, Items: s.completeModel([]string{name}), Current: string(status.Effort)}
 		s.choose(efforts, func(effort string) {
@@ -259,10 +270,9 @@ func (s *screen) copy(args []string) error {
 	return nil
 }
 
-func (s *screen) trust([]string) error {
+func (s *screen) trust() {
 	if !s.app.Config().Trust.Needed {
 		s.transcript.Add(transcript.Info("Nothing in this project is waiting for trust."))
 	}
 	s.offerTrust()
-	return nil
 }

@@ -79,8 +79,8 @@ func (s *screen) menuKeys() keys.Table {
 		keys.Bind("Tab", "", accept),
 		keys.Bind("Esc", "", func() { s.menu.closed = true }),
 		keys.Bind("Enter", "", func() {
-			// A command's argument may be anything, so it goes as typed.
-			isName := earlier == "" || strings.HasPrefix(word, "@")
+			// A model's name may be anything, so it goes as typed.
+			isName := word != "" && !strings.HasPrefix(earlier, "/model ")
 			whole := slices.ContainsFunc(items, func(item dialog.Item) bool { return item.Value == word })
 			if s.menu.moved || isName && !whole {
 				if accept(); earlier != "" || word[0] == '@' {

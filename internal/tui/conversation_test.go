@@ -71,9 +71,14 @@ func TestAMessageDuringATurnIsQueued(t *testing.T) {
 
 	u.enter("three")
 	u.see("third")
+	u.enter("/clear")
 	u.enter("four")
 	u.press(tcell.KeyEsc)
-	u.idle("Cancelled", "❯ four")
+	u.idle("Cancelled", "Not run: /clear", "❯ four")
+
+	u.press(tcell.KeyCtrlC)
+	u.enter("/clear the cache")
+	u.see("takes no arguments", "▌ three")
 }
 
 func TestEscCancelsACallAndKeepsTheServer(t *testing.T) {

@@ -15,48 +15,11 @@ import (
 	"github.com/host/host/internal/tui/transcript"
 )
 
-// A question takes no key until the user can have seen it and has stopped
-// typing. Until then keys go where they were meant to: into the draft.
-const (
-	noticeTime  = 200 * time.Millisecond
-	typingPause = 700 * time.Millisecond
-)
-
 // question is a dialog that the user did not open.
 type question struct {
 	dialog.Dialog
 	shownAt time.Time
-}
-
-func (s *screen) ready(q *question, at time.Time) bool {
-	return !q.shownAt.IsZero() && at.Sub(q.shownAt) >= noticeTime && at.Sub(s.typedAt) >= typingPause
-}
-
-// focused returns the dialog that a key pressed at a given time belongs to.
-func (s *screen) focused(at time.Time) dialog.Dialog {
-	switch {
-	case len(s.questions) > 0 && s.ready(s.questions[0], at):
-		return s.questions[0]
-	case len(s.questions) == 0 && len(s.opened) > 0:
-		return s.opened[len(s.opened)-1]
-	}
-	return nil
-}
-
-func (s *screen) questionRows(width, height int) []styled.Row {
-	q, now := s.questions[0], time.Now()
-	if q.shownAt.IsZero() {
-		q.shownAt = now
-	}
-	view := q.View(width, height)
-	if !s.ready(q, now) {
-		s.redrawSoon()
-		clear(view.Hints)
-		if now.Sub(s.typedAt) < typingPause {
-			copy(view.Hints, s.draftRows(width, 1))
-		}
-	}
-	return slices.Concat(view.Rows, view.Hints)
+	scrolls bool // As last drawn.
 }
 
 func (s *screen) withdraw(q *question) {
@@ -76,7 +39,10 @@ func ask[T any](ctx context.Context, s *screen, build func(done func(T)) dialog.
 	case answer := <-answers:
 		return answer, nil
 	case <-ctx.Done():
-		s.term.Post(func() { s.withdraw(q) })
+		s.term.Post(func() {
+			s.withdraw(q)
+			s.focus.stranded = s.focus.answering
+		})
 		var none T
 		return none, ctx.Err()
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -113,9 +114,49 @@ func TestTypingAheadCannotAnswer(t *testing.T) {
 	for _, ev := range late {
 		u.post(ev)
 	}
+	u.see("❯ always", "Tab to answer", "!y once")
+	u.press(tcell.KeyTab)
 	u.see("y once")
 	u.press("n")
 	u.idle("finished", "❯ always", "refused")
+}
+
+// later is a key pressed after a pause.
+func later(r rune) tcell.Event {
+	time.Sleep(time.Second)
+	return tcell.NewEventKey(tcell.KeyRune, r, tcell.ModNone)
+}
+
+func TestAPauseInMidSentenceCannotAnswer(t *testing.T) {
+	release := make(chan struct{})
+	call := use("bash", `{"command":"touch made"}`)
+	call.Hold = release
+	u := start(t, setup{script: []llmtest.Reply{call, say("finished"), say("noted")}})
+	u.enter("go")
+	u.press("please ")
+	u.see("❯ please")
+	close(release)
+	u.see("Allow bash?")
+	u.post(later('a'))
+	u.press("lso")
+	u.resize(5, 2)
+	u.see("!please")
+	u.resize(100, 30)
+	u.see("Allow bash?", "❯ please also")
+	u.press(tcell.KeyEnter) // With the draft queued, the question has the keys.
+	u.see("y once")
+	u.press("n")
+	u.idle("▌ please also", "noted")
+}
+
+func TestTheTranscriptScrollsBehindAQuestion(t *testing.T) {
+	call := use("bash", `{"command":"touch made"}`)
+	call.Text = numbered(100)
+	u := start(t, setup{script: []llmtest.Reply{call}})
+	u.enter("go")
+	u.see("y once", "line 100.")
+	u.press(tcell.KeyPgUp)
+	u.see("y once", "more below", "!line 100.")
 }
 
 func TestTrust(t *testing.T) {

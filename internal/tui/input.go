@@ -43,33 +43,28 @@ func (s *screen) keys() keys.Table {
 // Press gives a key to the dialog on top, or else to the main screen.
 func (s *screen) Press(k keys.Key, at time.Time) {
 	s.quitArmed = s.quitArmed && k == "Ctrl+C"
+	s.focus.press(at)
 	switch d := s.focused(at); {
-	case s.anywhere().Press(k):
+	case s.anywhere().Press(k), s.handOver().Press(k), s.looksBack(k) && s.keys().Press(k):
 	case k == "Ctrl+C" && len(s.questions) > 0 && s.running != nil:
 		s.cancel()
 	case k == "Ctrl+C" && d != nil:
 		d.Press("Esc")
 	case d != nil:
-		if len(s.questions) == 0 {
+		if s.focus.answering = len(s.questions) > 0; !s.focus.answering {
 			s.typed(k, at)
 		}
 		d.Press(k)
+	case s.misdirected(k):
 	case k == "Ctrl+D" && s.prompt.Text() == "" && s.running == nil:
 		s.quit()
 	case s.scrolledByWheel(k, at), s.menuKeys().Press(k), s.keys().Press(k):
 	case s.prompt.Press(k):
-		s.typed(k, at)
+		s.drafted(k, at)
 		s.menu = menu{}
 		if before := s.prompt.Before(); before == "/" || strings.HasSuffix(before, "@") {
 			s.refreshOffers()
 		}
-	}
-}
-
-// typed notes that the user is busy writing, until Enter says they are done.
-func (s *screen) typed(k keys.Key, at time.Time) {
-	if s.typedAt = at; k == "Enter" && len(s.questions) == 0 {
-		s.typedAt = time.Time{}
 	}
 }
 
@@ -80,7 +75,8 @@ func (s *screen) Paste(text string) {
 		return
 	}
 	s.prompt.Insert(text)
-	s.typedAt, s.menu = time.Now(), menu{closed: true} // Enter must send it, however it ends.
+	s.focus = focus{typedAt: time.Now(), drafting: true}
+	s.menu = menu{closed: true} // Enter must send it, however it ends.
 }
 
 func (s *screen) recall(step int) {

@@ -26,14 +26,14 @@ func (s *screen) mcpCommands() []command {
 		}, s.completeServer}
 	}
 	return []command{
-		{"list ls", "", "print each server and its tools", func([]string) error { s.listServers(); return nil }, nil},
+		{"list ls", "", "print each server and its tools", simple(s.listServers), nil},
 		named("enable on", "connect it, now and later", func(name string) { s.setEnabled(name, func(bool) bool { return true }) }),
 		named("disable off", "stop it, now and later", func(name string) { s.setEnabled(name, func(bool) bool { return false }) }),
 		{"call", "NAME TOOL", "call a tool, with no model", s.call, s.completeCall},
 		named("logs log", "show its stderr and protocol log", s.showLog),
 		named("login", "sign in through the browser", s.login),
 		named("logout", "delete its tokens and disconnect", s.logout),
-		{"reload", "", "reread settings, restart servers", func([]string) error { s.reload(func() {}); return nil }, nil},
+		{"reload", "", "reread settings, restart servers", simple(func() { s.reload(func() {}) }), nil},
 	}
 }
 
@@ -119,7 +119,11 @@ func (s *screen) setEnabled(name string, want func(on bool) bool) {
 			verb = "Enabled"
 		}
 		file, err := s.app.SetEnabled(name, on)
-		return func() { s.report(fmt.Sprintf("%s %s, saved in %s", verb, name, s.shorten(file)), err) }
+		outcome := fmt.Sprintf("%s %s, saved in %s", verb, name, s.shorten(file))
+		if def, _ := s.app.Config().Server(name); on && def.Untrusted {
+			outcome += "; it starts once you /trust this project"
+		}
+		return func() { s.report(outcome, err) }
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"time"
 
 	"github.com/gdamore/tcell/v2"
 	"golang.org/x/term"
@@ -38,7 +37,11 @@ func Run(ctx context.Context, a *app.App) error {
 	// Terminals speak UTF-8 even where the locale is C, as in most containers.
 	tcell.RegisterEncoding("US-ASCII", tcell.GetEncoding("UTF-8"))
 	tcell.SetEncodingFallback(tcell.EncodingFallbackUTF8)
-	device, err := tcell.NewScreen()
+	tty, err := tcell.NewDevTty()
+	if err != nil {
+		return fmt.Errorf("open the terminal: %w", err)
+	}
+	device, err := terminal.NewScreen(tty)
 	if err != nil {
 		return fmt.Errorf("cannot draw on a terminal with TERM=%q (%w); set TERM=xterm-256color, or use host -p PROMPT", os.Getenv("TERM"), err)
 	}
@@ -86,8 +89,8 @@ type screen struct {
 	prompt    editor.Prompt
 	menu      menu
 	wheel     wheel
-	typedAt   time.Time // When the user last typed something unfinished.
-	quitArmed bool      // The last key was a Ctrl+C with nothing to interrupt.
+	focus     focus
+	quitArmed bool // The last key was a Ctrl+C with nothing to interrupt.
 
 	opened    []dialog.Dialog     // By the user. The last is on top.
 	questions []*question         // Waiting for the user. The first is above all else.

@@ -16,17 +16,22 @@ import (
 
 // task is work that Esc cancels, such as a turn. One runs at a time.
 type task struct {
-	typed string // What the user entered to start it.
-	doing string
-	run   func(context.Context) error // In the background.
+	typed   string // What the user entered to start it.
+	message bool   // And not a command.
+	doing   string
+	run     func(context.Context) error // In the background.
 
 	started time.Time
 	cancel  func()
 }
 
-// start runs a task, or queues it behind the one that is running.
+// start runs a command's task, or queues it behind the one that is running.
 func (s *screen) start(typed, doing string, run func(context.Context) error) {
-	s.queued = append(s.queued, &task{typed: typed, doing: doing, run: run})
+	s.enqueue(&task{typed: typed, doing: doing, run: run})
+}
+
+func (s *screen) enqueue(t *task) {
+	s.queued = append(s.queued, t)
 	s.startNext()
 }
 
@@ -63,10 +68,15 @@ func (s *screen) finish(err error) {
 	default:
 		s.report("", err)
 	}
-	// What was queued assumed success, so it goes back to the user.
+	// What was queued assumed success, so it goes back to the user. Messages can
+	// be joined, but a command would swallow the lines after it.
 	var texts []string
 	for _, t := range s.queued {
-		texts = append(texts, t.typed)
+		if t.message {
+			texts = append(texts, t.typed)
+		} else {
+			s.transcript.Add(transcript.Info("Not run: " + t.typed))
+		}
 	}
 	if s.queued = nil; len(texts) > 0 {
 		s.prompt.Set(strings.TrimRight(strings.Join(append(texts, s.prompt.Text()), "\n"), "\n"))
@@ -84,14 +94,14 @@ func (s *screen) cancel() {
 
 // send starts a turn with a message from the user.
 func (s *screen) send(text string) {
-	s.start(text, "Working", func(ctx context.Context) error {
+	s.enqueue(&task{typed: text, message: true, doing: "Working", run: func(ctx context.Context) error {
 		s.emit(agent.Prompted{Input: agent.Input{Text: text}})
 		input, err := s.attach(ctx, text)
 		if err != nil {
 			return err
 		}
 		return s.runTurn(ctx, input)
-	})
+	}})
 }
 
 func (s *screen) runTurn(ctx context.Context, input agent.Input) error {

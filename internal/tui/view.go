@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/host/host/internal/permission"
@@ -76,12 +77,15 @@ func (s *screen) editorRows(width, height int) []styled.Row {
 		s.redrawSoon()
 	}
 	rule.Right = s.hint()
-	lower, under := styled.Rule{Style: styled.Dim}, s.footer(width)
+	lower, under, draft := styled.Rule{Style: styled.Dim}, s.footer(width), s.draftRows(width, height)
+	if lines := strings.Count(s.prompt.Text(), "\n") + 1; lines > len(draft) {
+		lower.Right = styled.Dim.Of(styled.Count(lines, "line"))
+	}
 	if items := s.suggestions(); len(items) > 0 {
 		lower.Right = styled.Dim.Of(fmt.Sprintf("%d of %d", s.menu.index+1, len(items)))
 		under = dialog.Menu(items, s.menu.index, width, min(menuRows, height/3))
 	}
-	return slices.Concat(rows, rule.Rows(width), s.draftRows(width, height), lower.Rows(width), under)
+	return slices.Concat(rows, rule.Rows(width), draft, lower.Rows(width), under)
 }
 
 func (s *screen) draftRows(width, height int) []styled.Row {
@@ -165,7 +169,7 @@ func (s *screen) showConversation() {
 	)}})
 	s.agent.Replay(s.apply)
 	if err := s.agent.Status().ModelErr; err != nil {
-		s.transcript.Add(transcript.Info(err.Error()))
+		s.transcript.Add(transcript.Info(err.Error() + ". /model sets one now."))
 	}
 }
 

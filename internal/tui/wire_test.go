@@ -10,6 +10,7 @@ import (
 
 	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm/llmtest"
+	"github.com/host/host/internal/tui/terminal"
 )
 
 // tty is an 80x24 terminal that keeps the bytes it is sent.
@@ -53,7 +54,7 @@ func startOnTTY(t testing.TB, s setup) (*ui, *tty) {
 	device := &tty{}
 	device.PipeReader, device.keyboard = io.Pipe()
 	var err error
-	if s.screen, err = tcell.NewTerminfoScreenFromTty(device); err != nil {
+	if s.screen, err = terminal.NewScreen(device); err != nil {
 		t.Fatal(err)
 	}
 	return start(t, s), device
@@ -82,7 +83,7 @@ func TestAPasteIsOneMessage(t *testing.T) {
 	text := "\tfirst\n\n" + numbered(298)
 	for i, newline := range []string{"\n", "\r", "\r\n"} {
 		device.send("\x1b[200~" + strings.ReplaceAll(text, "\n", newline) + "\x1b[201~")
-		if u.see("  line 298."); len(u.model.Requests()) != i {
+		if u.see("  line 298.", "301 lines"); len(u.model.Requests()) != i {
 			t.Fatal("the paste was sent before Enter")
 		}
 		device.send("\r")
@@ -90,6 +91,16 @@ func TestAPasteIsOneMessage(t *testing.T) {
 			t.Errorf("with %q the model got %q", newline, u.sent(i))
 		}
 	}
+}
+
+func TestEscapesThatArriveTogetherCancel(t *testing.T) {
+	u, device := startOnTTY(t, setup{script: []llmtest.Reply{{Text: "first", Hang: true}}})
+	device.send("go\r")
+	u.see("first")
+	device.send("\x1b\x1b")
+	u.idle("Cancelled")
+	device.send("hello")
+	u.see("❯ hello")
 }
 
 func TestBothKeyEncodings(t *testing.T) {

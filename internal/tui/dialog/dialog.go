@@ -21,8 +21,9 @@ type Dialog interface {
 
 // View is a dialog as drawn.
 type View struct {
-	Rows  []styled.Row
-	Hints []styled.Row // Go below Rows, once the dialog takes keys.
+	Rows    []styled.Row
+	Hints   []styled.Row // Go below Rows, once the dialog takes keys.
+	Scrolls bool         // It has more than Rows shows.
 }
 
 const (
@@ -98,7 +99,7 @@ func (f *frame) view(l layout, width, height int) View {
 		styled.Rule{Style: l.tone, Left: title, Right: above}.Rows(width),
 		air, l.head, l.body[f.top:f.top+f.page], l.foot, air,
 		styled.Rule{Style: styled.Dim, Right: below}.Rows(width),
-	), hints}
+	), hints, f.page < len(l.body)}
 }
 
 // paragraph returns text as a dialog sets it.

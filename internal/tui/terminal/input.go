@@ -1,12 +1,27 @@
 package terminal
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/gdamore/tcell/v2"
 
 	"github.com/host/host/internal/tui/keys"
 )
+
+// NewScreen returns a screen, not yet initialised, on a terminal device.
+func NewScreen(tty tcell.Tty) (tcell.Screen, error) {
+	return tcell.NewTerminfoScreenFromTty(singleEscape{tty})
+}
+
+// singleEscape turns Esc keys that arrive together, as over a slow link, into
+// one. tcell would wait for ever for the key that they modify.
+type singleEscape struct{ tcell.Tty }
+
+func (t singleEscape) Read(p []byte) (int, error) {
+	n, err := t.Tty.Read(p)
+	return min(n, len(bytes.TrimRight(p[:n], "\x1b"))+1), err
+}
 
 // PollEvent repairs two things on the way to tview, which drops a bare line
 // feed from a paste and stops by itself on a read error.

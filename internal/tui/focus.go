@@ -1,0 +1,101 @@
+package tui
+
+import (
+	"slices"
+	"time"
+
+	"github.com/host/host/internal/tui/dialog"
+	"github.com/host/host/internal/tui/keys"
+	"github.com/host/host/internal/tui/styled"
+)
+
+// A question takes no key until the user can have seen it and has stopped
+// typing. Until then keys go where they were meant to: into the draft.
+const (
+	noticeTime  = 200 * time.Millisecond
+	typingPause = 700 * time.Millisecond
+)
+
+// focus tells whom a key was meant for, since questions come and go unbidden.
+type focus struct {
+	pressedAt time.Time
+	typedAt   time.Time // When the user last typed something unfinished.
+	drafting  bool      // The draft keeps the keys, however long the user thinks.
+	answering bool      // The present run of keys began in a question.
+	stranded  bool      // And that question has gone, unanswered.
+}
+
+func (f *focus) press(at time.Time) {
+	if at.Sub(f.pressedAt) >= typingPause {
+		f.answering, f.stranded = false, false
+	}
+	f.pressedAt = at
+}
+
+// typed notes that the user is busy writing, until Enter says they are done.
+func (s *screen) typed(k keys.Key, at time.Time) {
+	if s.focus.typedAt = at; k == "Enter" && len(s.questions) == 0 {
+		s.focus.typedAt = time.Time{}
+	}
+}
+
+func (s *screen) drafted(k keys.Key, at time.Time) {
+	s.typed(k, at)
+	s.focus.drafting, s.focus.answering = true, false
+}
+
+func (s *screen) inDraft() bool { return s.focus.drafting && s.prompt.Text() != "" }
+
+func (s *screen) ready(q *question, at time.Time) bool {
+	return !q.shownAt.IsZero() && at.Sub(q.shownAt) >= noticeTime && at.Sub(s.focus.typedAt) >= typingPause && !s.inDraft()
+}
+
+// focused returns the dialog that a key pressed at a given time belongs to.
+func (s *screen) focused(at time.Time) dialog.Dialog {
+	switch {
+	case len(s.questions) > 0 && s.ready(s.questions[0], at):
+		return s.questions[0]
+	case len(s.questions) == 0 && len(s.opened) > 0:
+		return s.opened[len(s.opened)-1]
+	}
+	return nil
+}
+
+// misdirected reports whether a key that no dialog takes was meant for a
+// question all the same: the next one, too early, or one that has just gone.
+func (s *screen) misdirected(k keys.Key) bool {
+	return s.focus.answering && len(s.questions) > 0 && k.Text() != "" || s.focus.stranded && k == "Enter"
+}
+
+// handOver is the key that leaves the draft for a waiting question, unless it
+// has a name to complete.
+func (s *screen) handOver() keys.Table {
+	if len(s.questions) == 0 || !s.inDraft() || len(s.suggestions()) > 0 {
+		return nil
+	}
+	return keys.Table{keys.Bind("Tab", "to answer", func() { s.focus = focus{} })}
+}
+
+// looksBack reports whether a key should scroll the transcript behind a question.
+func (s *screen) looksBack(k keys.Key) bool {
+	return len(s.questions) > 0 && (k == "Ctrl+Home" || k == "Ctrl+End" || (k == "PgUp" || k == "PgDn") && !s.questions[0].scrolls)
+}
+
+func (s *screen) questionRows(width, height int) []styled.Row {
+	q, now := s.questions[0], time.Now()
+	if q.shownAt.IsZero() {
+		q.shownAt = now
+	}
+	view := q.View(width, height)
+	q.scrolls = view.Scrolls
+	switch {
+	case s.inDraft():
+		clear(view.Hints)
+		hint := s.handOver().Hint("Tab")
+		view.Hints[0].Text = styled.Spread(s.draftRows(width-hint.Width()-2, 1)[0].Text, hint, width)
+	case !s.ready(q, now):
+		s.redrawSoon()
+		clear(view.Hints)
+	}
+	return slices.Concat(view.Rows, view.Hints)
+}
