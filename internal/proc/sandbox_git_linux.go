@@ -74,12 +74,13 @@ func (l *layout) protectGitDir(dir string) (err error) {
 	return err
 }
 
-// ignoreHidden has Git pass over the hidden files, on which git add -A would fail.
+// ignoreHidden has Git pass over the hidden files, on which git add -A would fail,
+// and the placeholders, which git stash -u and git clean would fail to remove.
 func (l *layout) ignoreHidden(git string) error {
 	var patterns strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
 	for path, a := range l.mounts {
-		if name, ok := strings.CutPrefix(path, filepath.Dir(git)+"/"); ok && a == hidden {
+		if name, ok := strings.CutPrefix(path, filepath.Dir(git)+"/"); ok && (a == hidden || slices.Contains(l.reserved, path)) {
 			patterns.WriteString("\n/" + escape.Replace(name))
 		}
 	}

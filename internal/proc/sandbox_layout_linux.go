@@ -24,6 +24,7 @@ const (
 type layout struct {
 	mounts   map[string]access // By real path.
 	standIns map[string]string // What to show in place of a read-only file or a private folder.
+	reserved []string          // Empty folders that hold a protected name.
 	undo     []func()
 }
 
@@ -35,6 +36,10 @@ func (l *layout) plan(s Sandbox, needed []string) error {
 	}
 	for _, path := range s.Writable {
 		l.mount(path, writable)
+	}
+	// A socket in $TMPDIR may be gone before a mount of its own can cover it.
+	if tmp, err := filepath.EvalSymlinks(os.TempDir()); err == nil && l.accessTo(tmp) != writable {
+		l.mount(tmp, private)
 	}
 	for _, path := range s.Hidden {
 		l.mount(path, hidden)

@@ -131,6 +131,12 @@ func TestSandboxCommitsButPlantsNothingInGit(t *testing.T) {
 	c.outside("test ! -e .git/commondir; test ! -e .git/hooks")
 }
 
+func TestSandboxStashesAndCleansBesidePlaceholders(t *testing.T) {
+	c := confine(t, "git init -q; echo 1 > a; git add a; git commit -qm a; echo 2 > a; touch b")
+	c.ReadOnly = []string{c.path(".agents"), c.path(".mcp.json")}
+	c.works("git stash -u; grep 1 a; git stash pop; git clean -fd; test ! -e b")
+}
+
 func TestSandboxHoldsAGitFile(t *testing.T) {
 	confine(t, "git init -q --separate-git-dir ../git").stopped("echo gitdir: a > .git", "rm .git")
 }

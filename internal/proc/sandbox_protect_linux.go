@@ -64,6 +64,7 @@ func (l *layout) reserve(path string) error {
 		}
 		locked, _ := dir.Stat()
 		if now, _ := os.Lstat(path); os.SameFile(locked, now) {
+			l.reserved = append(l.reserved, path)
 			l.undo = append(l.undo, func() {
 				if unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
 					_ = unix.Rmdir(path) // It stays if the user has put something in it.
