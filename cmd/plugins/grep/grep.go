@@ -50,6 +50,9 @@ func Run(ctx context.Context, call *plugin.Call, _ io.Writer) (*plugin.Result, e
 		return &plugin.Result{Text: append(out, "[More lines match. For the rest, give a narrower pattern, path or glob.]"...)}, nil
 	case len(out) == 0:
 		out = []byte("No matches.")
+		if args.Glob != "" && len(files.Paths) == 0 {
+			out = append(out, ` The glob selects no file; write *.{a,b} for several kinds, and \[ for a bracket.`...)
+		}
 		if binaries > 0 {
 			out = fmt.Appendf(out, " Skipped %s.", text.Count(binaries, "binary file"))
 		}

@@ -33,6 +33,7 @@ func TestSearch(t *testing.T) {
 		{args{"pattern": "hit", "glob": "b/*.{txt,md}"}, "b/d.txt:1:hit\n"},
 		{args{"pattern": "^hit", "path": "b"}, "b/c.go:1:hit\nb/d.txt:1:hit\n"},
 		{args{"pattern": "hit", "path": "b/e.log"}, "b/e.log:1:hit\n"},
+		{args{"pattern": "hit", "glob": "*.go,*.md"}, `No matches. The glob selects no file; write *.{a,b} for several kinds, and \[ for a bracket.`},
 		{args{"pattern": "hit", "path": "binary"}, "No matches. Skipped 1 binary file."},
 		{args{"pattern": `one\nHit`, "path": "a.go"}, "No matches. A match cannot span lines."},
 	} {

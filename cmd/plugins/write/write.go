@@ -4,7 +4,9 @@ package write
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
+	"os"
 	"unicode/utf8"
 
 	"github.com/host/host/cmd/plugins/internal/rewrite"
@@ -19,8 +21,14 @@ func Run(ctx context.Context, call *plugin.Call, _ io.Writer) (*plugin.Result, e
 	if err != nil {
 		return nil, err
 	}
+	if os.IsPathSeparator(args.Path[len(args.Path)-1]) {
+		return nil, errors.New("the path names a folder; write a file in it, and the folder is made too")
+	}
 	return rewrite.File(ctx, call, func(old []byte, exists bool) ([]byte, string, error) {
 		content := restore(old, []byte(args.Content))
+		if lost := []byte("\uFFFD"); !utf8.Valid(old) && bytes.Count(content, lost) > bytes.Count(old, lost) {
+			return nil, "", errors.New("a changed line has \uFFFD in place of bytes that are not UTF-8; use edit on the text beside them")
+		}
 		did := "Wrote " + text.Count(len(content), "byte") + " to"
 		if !exists {
 			did += " the new file"

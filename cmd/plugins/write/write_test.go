@@ -46,6 +46,12 @@ func TestWhatReadHidesIsKept(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeMeantIsRefused(t *testing.T) {
+	f := tooltest.New(t, map[string]string{"f": "name=Ren\xe9\n"})
+	f.Fails(write.Run, args{"path": "f", "content": "full=Ren\uFFFD\n"}, "not UTF-8")
+	f.Fails(write.Run, args{"path": "new/", "content": ""}, "names a folder")
+}
+
 func TestPreviewGivesTheDiffAndChangesNothing(t *testing.T) {
 	f := tooltest.New(t, map[string]string{"f": "a\nb\n"})
 	for name, want := range map[string]string{
