@@ -42,7 +42,9 @@ func (s *stream) Event(data string) (last bool, err error) {
 		}
 	case "message_delta":
 		s.count(event.Get("usage"))
-		if reason := event.Get("delta.stop_reason").Str; reason != "" {
+		if reason := event.Get("delta.stop_reason").Str; reason == "model_context_window_exceeded" {
+			return false, &wire.Error{Message: "the reply ran past the context window"}
+		} else if reason != "" {
 			s.reply.Stop(stop(reason))
 		}
 	case "message_stop":
@@ -109,7 +111,7 @@ func (s *stream) count(usage gjson.Result) {
 
 func stop(reason string) llm.Stop {
 	switch reason {
-	case "max_tokens", "model_context_window_exceeded":
+	case "max_tokens":
 		return llm.StopLength
 	case "refusal":
 		return llm.StopRefused

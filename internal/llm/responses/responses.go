@@ -28,7 +28,7 @@ type head struct {
 
 type reasoning struct {
 	Effort  llm.Effort `json:"effort"`
-	Summary string     `json:"summary"`
+	Summary string     `json:"summary,omitempty"`
 }
 
 type definition struct {
@@ -150,7 +150,9 @@ func (Format) Body(req wire.Request) net.Buffers {
 		h.Include = []string{"reasoning.encrypted_content"}
 	}
 	if req.Effort != "" {
-		h.Reasoning = reasoning{req.Effort, "auto"}
+		if h.Reasoning.Effort = req.Effort; !req.Unshown {
+			h.Reasoning.Summary = "auto"
+		}
 	}
 	return append(append(req.Open(h, "input"), req.Turns...), []byte("]}"))
 }

@@ -30,6 +30,7 @@ type encoder struct {
 	tools     toolList
 	maxOutput int
 	refused   []llm.Effort
+	unshown   bool
 }
 
 func newEncoder(cfg Config) *encoder {
@@ -53,6 +54,7 @@ func (e *encoder) encode(req llm.Request) (body net.Buffers, notices []string) {
 		Turns:     e.history.encode(req.Messages, notice),
 		MaxOutput: e.maxOutput,
 		Plain:     slices.Contains(e.refused, req.Effort),
+		Unshown:   e.unshown,
 	}
 	if !r.Plain {
 		r.Effort = req.Effort
@@ -86,6 +88,9 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 	switch {
 	case refusal.mentions("image", "vision", "multimodal", "multi-modal") && e.history.dropImages():
 		return "the images so far are left out: " + refusal.Message, true
+	case refusal.mentions("reasoning.summary", "reasoning summar") && !e.unshown:
+		e.unshown = true
+		return "reasoning is not shown: " + refusal.Message, true
 	case blamesState(refusal) && e.history.dropState():
 		return "earlier reasoning is left out: " + refusal.Message, true
 	case refusal.mentions("effort", "encrypted", "thinking", "reasoning") && !slices.Contains(e.refused, req.Effort):

@@ -231,6 +231,15 @@ func TestRefusedReasoningIsLeftOut(t *testing.T) {
 	})
 }
 
+func TestARefusedSummaryCostsNoEffort(t *testing.T) {
+	onEachWire(t, func(t *testing.T, c *conversation) {
+		c.Effort = "high"
+		c.step(refusal("Your organization must be verified to generate reasoning summaries"), llmtest.Say("ok"))
+		equal(t, "effort", c.sent().Effort, "high")
+		equal(t, "asks for a summary", strings.Contains(string(c.sent().Body), `"summary"`), false)
+	})
+}
+
 func TestStaleReasoningCostsNoTool(t *testing.T) {
 	c := converse(t, llmtest.Anthropic)
 	c.step(rich)

@@ -60,6 +60,7 @@ type Request struct {
 	MaxOutput int    // In tokens, for an API that demands a limit.
 	Effort    llm.Effort
 	Plain     bool // The model takes no parameter about reasoning.
+	Unshown   bool // Its reasoning may not be shown, even in summary.
 
 	// Turns, joined, are the inside of a JSON array. They alternate, and the
 	// first and last are the user's.
