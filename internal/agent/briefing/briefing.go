@@ -5,6 +5,7 @@ package briefing
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -33,8 +34,21 @@ type Sources struct {
 	InScope func(path string) (string, error)
 }
 
-// UserSkills returns the folder of the skills that belong to no project.
-func UserSkills(configDir string) string { return filepath.Join(configDir, "skills") }
+func userSkills(configDir string) string { return filepath.Join(configDir, "skills") }
+
+// UserSkillPaths returns where the skills that belong to no project are: their
+// folder, and wherever each links to.
+func UserSkillPaths(configDir string) []string {
+	paths := []string{userSkills(configDir)}
+	folders, _ := os.ReadDir(paths[0])
+	for _, folder := range folders {
+		dir := filepath.Join(paths[0], folder.Name())
+		if file, err := filepath.EvalSymlinks(filepath.Join(dir, skillFile)); err == nil && !strings.HasPrefix(file, dir) {
+			paths = append(paths, dir, file)
+		}
+	}
+	return paths
+}
 
 // Load returns the part of the system prompt that does not depend on servers.
 func Load(s Sources, today time.Time) (prompt string, notices []string) {
@@ -56,7 +70,7 @@ func Load(s Sources, today time.Time) (prompt string, notices []string) {
 	if s.Root != "" {
 		skills = project.skills(filepath.Join(s.Root, ".agents", "skills"))
 	}
-	list, leftOut := listSkills(append(skills, user.skills(UserSkills(s.ConfigDir))...))
+	list, leftOut := listSkills(append(skills, user.skills(userSkills(s.ConfigDir))...))
 	if leftOut > 0 {
 		notices = append(notices, fmt.Sprintf("%d skills were left out: their descriptions together pass %d KB", leftOut, maxSkillList>>10))
 	}

@@ -53,7 +53,7 @@ func wantInOrder(t *testing.T, text string, parts ...string) {
 
 func TestInstructionsGoFromGeneralToNear(t *testing.T) {
 	s := sources(t, map[string]string{
-		"user/AGENTS.md":          "Mine.",
+		"user/AGENTS.md":          "\xff\xfeM\x00i\x00n\x00e\x00.\x00",
 		"AGENTS.md":               "UNSEEN",
 		"project/AGENTS.md":       "\uFEFFRoot,\r\ntwo lines.\r\n",
 		"project/CLAUDE.md":       "UNSEEN",
@@ -90,7 +90,7 @@ func TestSkills(t *testing.T) {
 		"project/.agents/skills/hidden/SKILL.md": "---\ndescription: UNSEEN\n---\n",
 		"project/.agents/skills/README.md":       "UNSEEN",
 		"user/skills/Release/SKILL.md":           "---\ndescription: UNSEEN\n---\n",
-		"user/skills/review/SKILL.md":            "---\ndescription: Review a diff.\n---\n",
+		"user/skills/review/SKILL.md":            "---\nargument-hint: [a] [b]\ndescription: Review a diff.\n---\n",
 	})
 	prompt, notices := load(s)
 	wantInOrder(t, prompt,

@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	skillFile = "SKILL.md"
+
 	maxFrontMatter = 16 << 10
 	maxSkillList   = 32 << 10
 )
@@ -33,7 +35,7 @@ func (r reader) skills(dir string) []skill {
 	}
 	var skills []skill
 	for _, folder := range folders {
-		path := filepath.Join(dir, folder.Name(), "SKILL.md")
+		path := filepath.Join(dir, folder.Name(), skillFile)
 		text, ok := r.read(path, maxFrontMatter)
 		if !ok {
 			continue
@@ -55,13 +57,29 @@ func parseSkill(text string) (skill, error) {
 	if !closed || !strings.HasPrefix(front, "---") {
 		return s, errors.New(`it must begin with a name and a description between two "---" lines`)
 	}
-	if err := yaml.Unmarshal([]byte(front), &s); err != nil {
+	if err := yaml.Unmarshal(ownKeys(front), &s); err != nil {
 		return s, fmt.Errorf("%s; a value with a colon needs quotes", oneLine(err.Error()))
 	}
 	if s.Name, s.Description = oneLine(s.Name), oneLine(s.Description); s.Description == "" {
 		return s, errors.New(`it has no "description"`)
 	}
 	return s, nil
+}
+
+// ownKeys blanks the keys of other programs, whose values often are not YAML.
+func ownKeys(front string) (kept []byte) {
+	own := false
+	for line := range strings.Lines(front) {
+		if key, _, isKey := strings.Cut(line, ":"); isKey && strings.IndexAny(key, " \t#") != 0 {
+			key = strings.Trim(key, `"' `)
+			own = key == "name" || key == "description"
+		}
+		if !own {
+			line = "\n"
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
