@@ -176,6 +176,15 @@ func TestPromptFails(t *testing.T) {
 	}
 }
 
+func TestPromptPassesOffNothingAsAnAnswer(t *testing.T) {
+	look := llmtest.Reply{Text: "Let me look.", Calls: []llmtest.Call{{Name: "glob", Args: `{"pattern":"*"}`}}}
+	u := newScriptUser(t, look, llmtest.Reply{}, llmtest.Reply{Text: "Half", Stop: llm.StopLength})
+	stdout, _ := u.run(0, "", "-p", "go")
+	u.wantLines(stdout)
+	stdout, _ = u.run(1, "", "-p", "go", "--output-format", "json")
+	u.wantLines(stdout, `"status":"truncated","answer":"Half"`)
+}
+
 func TestPromptSaysThatItWaitsForStdin(t *testing.T) {
 	u := newScriptUser(t, llmtest.Say("Ok."))
 	cmd := u.Command("-p", "")
@@ -252,7 +261,8 @@ func TestPromptReadsInstructionsOnlyWithinThePathScope(t *testing.T) {
 
 func TestPromptUsesTheDocumentedSkill(t *testing.T) {
 	u := newScriptUser(t)
-	u.Write("~/.loop/agent/skills/release/SKILL.md", u.example("agent.md", "markdown"))
+	u.Write("~/.loop/agent/skills/README", "") // The skill itself is among the user's dotfiles.
+	u.must(os.Symlink(filepath.Dir(u.Write("~/dotfiles/r/SKILL.md", u.example("agent.md", "markdown"))), u.Path("~/.loop/agent/skills/release")))
 	u.model.Respond(func(r llmtest.Request) llmtest.Reply {
 		if results := r.Results(); len(results) > 0 {
 			return llmtest.Say(results[0].Text)
@@ -272,7 +282,7 @@ func TestPromptPrintsAndSavesWhatIsDocumented(t *testing.T) {
 		llmtest.Reply{Text: "It says hello.", Usage: llm.Usage{Input: 940, Output: 5}},
 		llmtest.Say("Still."))
 	u.Write("a.txt", "hello\n")
-	varying := regexp.MustCompile(`,"ms":\d+|,"(conversation|dir|created)":"[^"]*"`)
+	varying := regexp.MustCompile(`,"ms":\d+|,"(conversation|dir|created)":"[^"]*"|"path":"/[^"]*"`)
 	steady := func(records string) string { return varying.ReplaceAllString(records, "") }
 
 	stream, _ := u.run(0, "", "-p", "what is in a.txt?", "--output-format", "stream-json", "--model", "anthropic/claude-sonnet-5-6")

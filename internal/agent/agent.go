@@ -26,6 +26,9 @@ var (
 
 	// ErrMaxSteps matches the error of a turn that used up its steps.
 	ErrMaxSteps = errors.New("stopped at the limit on steps")
+
+	// ErrCutOff ends a turn whose answer stands, but is not whole.
+	ErrCutOff = errors.New("the answer was cut off at the model's limit on output; ask it to go on")
 )
 
 // Options are an agent's surroundings.
@@ -148,7 +151,7 @@ func (a *Agent) Resume(id string) error {
 func (a *Agent) adopt(conv *conversation) error {
 	old := a.conv
 	a.conv = conv
-	a.opts.Tools.Begin(conv.log.ID())
+	a.opts.Tools.Begin(conv.log.ID(), conv.seen()...)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.status = Status{ID: conv.log.ID(), Effort: a.status.Effort, Context: Fill{Used: conv.tokens()}}

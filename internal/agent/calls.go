@@ -45,6 +45,7 @@ func (t *turn) runCalls(ctx context.Context, calls []*llm.Call) {
 			jobs[i].tool, jobs[i].readOnly = spec.ID, spec.ReadOnly
 		}
 	}
+	t.room = t.roomForResults(len(calls))
 	for len(jobs) > 0 {
 		n := 1
 		for jobs[0].readOnly && n < len(jobs) && jobs[n].readOnly {
@@ -70,8 +71,10 @@ func (t *turn) runTogether(ctx context.Context, jobs []job) {
 		ended := j.run(ctx)
 		mu.Lock()
 		defer mu.Unlock()
+		ended.Result = t.fit(ended.Result)
 		t.record(history.Entry{Message: resultMessage(j.call, ended.Result), Found: j.found, Outcome: &history.Outcome{
-			Server: j.tool.Server, Tool: j.tool.Name, Diff: ended.Result.Diff, Refused: ended.Refused, Millis: ended.Duration.Milliseconds(),
+			Server: j.tool.Server, Tool: j.tool.Name, Diff: ended.Result.Diff, Seen: ended.Result.Seen,
+			Refused: ended.Refused, Millis: ended.Duration.Milliseconds(),
 		}})
 		for j.ended = &ended; reported < len(jobs) && jobs[reported].ended != nil; reported++ {
 			t.emit(*jobs[reported].ended)

@@ -111,3 +111,24 @@ func TestAWindowThatThePrefixFillsBringsNoCompactions(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestResultsTooLargeForTheWindowAreCutAndStillSeen(t *testing.T) {
+	const big, size = "mcp__m__big", `{"bytes":40000}`
+	s := oneServer()
+	s.window = 16_384
+	w := newWorld(t, llmtest.Chat, s, used(9000, calls(big, size, big, size, echo, `{"text":"a"}`)), llmtest.Say("Notes."), llmtest.Say("Done."))
+	w.say("go")
+	w.wantResults("Ask for less", "Ask for less", "echo: a")
+	if size := len(w.lastRequest().Body); size < 15_000 || size > s.window*3 {
+		t.Errorf("the request has %d bytes", size)
+	}
+}
+
+func TestAReplyThatRunsPastTheWindowBringsACompaction(t *testing.T) {
+	w := newWorld(t, llmtest.Anthropic, setup{}, llmtest.Say("Hello."), llmtest.Reply{Events: []string{
+		`{"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"}}`, `{"type":"message_stop"}`,
+	}}, llmtest.Say("Notes."), llmtest.Say("Done."))
+	w.say(strings.Repeat("old ", 1000))
+	w.say("go")
+	hosttest.Contains(t, outline(w.events), "~Notes. <Done.")
+}

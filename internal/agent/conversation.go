@@ -80,7 +80,17 @@ func (c *conversation) replace(cut int, summary history.Entry) {
 	c.counted, c.guessed = 0, estimate(c.messages...)
 }
 
-// author returns the model that wrote the latest reply or summary, if there is one.
+// seen returns the files that the model has read or written, oldest first.
+func (c *conversation) seen() (files []tool.Seen) {
+	for _, e := range c.entries {
+		if e.Outcome != nil && e.Outcome.Seen != nil {
+			files = append(files, *e.Outcome.Seen)
+		}
+	}
+	return files
+}
+
+// author returns the model that the conversation was last held with, if any.
 func (c *conversation) author() string {
 	for _, m := range slices.Backward(c.messages) {
 		if m.Model != "" {

@@ -27,6 +27,7 @@ type turn struct {
 
 	prompt       *llm.Message // Nil when the turn only compacts.
 	cannotShrink bool         // A compaction failed, so only an overflow brings another.
+	room         int          // Bytes left for the results of the latest reply.
 
 	emitting sync.Mutex
 }
@@ -57,6 +58,7 @@ func (t *turn) run(ctx context.Context, in Input) error {
 		return errors.New("the prompt is empty")
 	}
 	t.prompt = llm.UserMessage(strings.ToValidUTF8(in.Text, "\uFFFD"), in.Images...)
+	t.prompt.Model = t.model.Name() // Or, with no reply, a resume would send it to the default provider.
 	t.record(history.Entry{Message: t.prompt})
 
 	steps := cmp.Or(t.front.MaxSteps, DefaultMaxSteps)
@@ -91,7 +93,7 @@ func (t *turn) conclude(reply llm.Reply) error {
 	case reply.Stop == llm.StopRefused:
 		return fmt.Errorf("%s declined to answer; rephrase the request or change the model", t.model.Name())
 	case reply.Stop == llm.StopLength:
-		t.notice("the answer was cut off at the model's limit on output; ask it to go on")
+		return ErrCutOff
 	case strings.TrimSpace(reply.Message.Text()) == "":
 		t.notice("the model ended its turn without an answer")
 	}

@@ -183,7 +183,7 @@ func TestHowATurnEnds(t *testing.T) {
 		outline, err, notice string
 	}{
 		"retry":    {script: []llmtest.Reply{{Text: "void", Drop: true}, llmtest.Say("Yes.")}, outline: "retry <Yes."},
-		"cut off":  {script: []llmtest.Reply{{Text: "Ye", Stop: llm.StopLength}}, outline: "<Ye", notice: "cut off"},
+		"cut off":  {script: []llmtest.Reply{{Text: "Ye", Stop: llm.StopLength}}, outline: "<Ye", err: "cut off"},
 		"silent":   {script: []llmtest.Reply{{}}, outline: "<", notice: "without an answer"},
 		"declined": {script: []llmtest.Reply{{Stop: llm.StopRefused}}, outline: "<", err: "declined"},
 		"bad key":  {script: []llmtest.Reply{{Status: 401}}, outline: "<", err: "ANTHROPIC_API_KEY"},
@@ -307,5 +307,25 @@ func TestAFailureToSaveIsToldOnceAndLosesNothing(t *testing.T) {
 	w.restart(func() {})
 	if got := outline(w.replay()); got != ">a < +x -x <One. >b <Two." {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAResumeKnowsWhichFilesHaveChanged(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, setup{}, calls("read", `{"path":"a"}`, "read", `{"path":"b"}`), llmtest.Say("Read."),
+		calls("write", `{"path":"a","content":"x"}`, "write", `{"path":"b","content":"x"}`), llmtest.Say("Done."))
+	w.write(filepath.Join(w.dir, "a"), "old")
+	w.write(filepath.Join(w.dir, "b"), "old")
+	w.say("look")
+	w.restart(func() { w.write(filepath.Join(w.dir, "a"), "the user's work") })
+	w.say("write")
+	w.wantResults("!has changed since", "Wrote 1 byte")
+}
+
+func TestAResumeKeepsAModelThatNeverAnswered(t *testing.T) {
+	w := newWorld(t, llmtest.Anthropic, setup{}, llmtest.Reply{Status: 401})
+	w.must(w.SetModel(llmtest.Chat.Model()))
+	failure := w.try("private")
+	if w.restart(func() {}); failure == nil || w.Status().Model != llmtest.Chat.Model() {
+		t.Errorf("after %v, the model is %s", failure, w.Status().Model)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -55,9 +56,7 @@ func (o *output) event(e agent.Event) {
 	switch e := e.(type) {
 	case agent.ReplyEnded:
 		o.result.Steps++
-		if strings.TrimSpace(e.Text) != "" {
-			o.result.Answer = e.Text
-		}
+		o.result.Answer = e.Text
 	case agent.CallEnded:
 		if e.Refused {
 			o.result.Refused++
@@ -87,11 +86,14 @@ func (o *output) finish(ctx context.Context, err error) error {
 	o.finished = true
 	r := o.result
 	r.Status, r.Millis = "done", time.Since(o.began).Milliseconds()
-	if err != nil {
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		r.Status, r.Answer = "interrupted", ""
+	case errors.Is(err, agent.ErrCutOff):
+		r.Status, r.Error = "truncated", err.Error()
+	default:
 		r.Status, r.Error, r.Answer = "failed", err.Error(), ""
-		if ctx.Err() != nil {
-			r.Status, r.Error = "interrupted", ""
-		}
 	}
 	if o.format != Text {
 		o.printJSON(r)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/tool"
 )
 
 // version is that of the file format. A new field does not change it.
@@ -30,13 +31,15 @@ type Entry struct {
 	Found []string `json:"found,omitempty"`
 }
 
-// Outcome is what the user saw of a call, beside what the model did.
+// Outcome is what is known of a call, beside what the model saw.
 type Outcome struct {
 	Server  string `json:"server,omitempty"`
 	Tool    string `json:"tool"`
 	Diff    string `json:"diff,omitempty"`
 	Refused bool   `json:"refused,omitempty"`
 	Millis  int64  `json:"ms,omitempty"`
+
+	Seen *tool.Seen `json:"seen,omitempty"`
 }
 
 // Compaction marks a message that stands in for all before it, except the last

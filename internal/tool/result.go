@@ -16,6 +16,7 @@ type Result struct {
 	Images  []Image
 	IsError bool
 	Diff    string // A unified diff of the change to a file, for display.
+	Seen    *Seen  // The file that the call read or wrote, if any.
 
 	// MCP is the result as a server sent it, if one did.
 	MCP json.RawMessage
@@ -23,6 +24,12 @@ type Result struct {
 	// Cause is why the call did not complete: a refusal, a JSON-RPC error, a
 	// time limit or a dead process. Text says the same to the model.
 	Cause error
+}
+
+// Seen is a file's state as the agent knows it.
+type Seen struct {
+	Path  string `json:"path"`
+	Stamp string `json:"stamp"`
 }
 
 // Image is an encoded picture. MediaType is a claim, which the bytes may belie.

@@ -21,21 +21,32 @@ const overflowAge = 7 * 24 * time.Hour
 type overflow struct{ dir string }
 
 // Begin starts or resumes a conversation. Its overflow files become readable in
-// place of the last one's, and no file counts as seen. An empty id makes one up.
-func (b *Box) Begin(conversation string) {
+// place of the last one's, and only its files count as seen. An empty id makes one up.
+func (b *Box) Begin(conversation string, seen ...tool.Seen) {
 	dir := filepath.Join(b.options.Config().Dir, "overflow", config.FileName(cmp.Or(conversation, strings.ToLower(rand.Text()[:12]))))
 	b.gate.SetOverflowDir(dir)
 	b.overflow.Store(&overflow{dir})
 	b.stamps.Clear()
+	for _, file := range seen {
+		b.stamps.Store(file.Path, file.Stamp)
+	}
 }
 
-// cap keeps the start and the end of a long text, and says where the whole is.
 func (b *Box) cap(request Request, result tool.Result) tool.Result {
-	text := result.Text
-	if len(text) <= tool.MaxText || request.Whole {
+	if request.Whole {
 		return result
 	}
-	const head, tail = tool.MaxText * 3 / 4, tool.MaxText / 8
+	return b.Cut(result, tool.MaxText)
+}
+
+// Cut keeps the start and the end of a text of more than size bytes, and says
+// where the whole is.
+func (b *Box) Cut(result tool.Result, size int) tool.Result {
+	text := result.Text
+	if len(text) <= size {
+		return result
+	}
+	head, tail := size*3/4, size/8
 	where, err := b.overflow.Load().save(text)
 	if err != nil {
 		where = fmt.Sprintf("no file, because %v", err)
