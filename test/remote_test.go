@@ -25,6 +25,7 @@ import (
 	ht "github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/llm/llmtest"
+	"github.com/host/host/internal/serve/servetest"
 )
 
 // A webUser has remote servers in their settings, and no browser.
@@ -197,6 +198,31 @@ func TestRemoteServerRestartsBetweenCalls(t *testing.T) {
 	if hellos := front.requests("initialize"); len(hellos) != 2 || hellos[1].Header.Get("Mcp-Session-Id") != "" || len(front.requests("tools/call")) != 3 {
 		t.Errorf("%d initialize and %d calls, want 2 with no id and 3", len(hellos), len(front.requests("tools/call")))
 	}
+}
+
+func TestRemoteEventStreamOutlastsTrouble(t *testing.T) {
+	t.Parallel()
+	var streams atomic.Int32
+	front := newWebFront(t, webServer("legacy", nil), func(w http.ResponseWriter, r webRequest) bool {
+		if r.kind == "tools/list" && streams.CompareAndSwap(3, 4) {
+			w.WriteHeader(http.StatusNotFound)
+			return true
+		}
+		if r.kind != http.MethodGet || streams.Load() > 2 {
+			return false
+		}
+		switch streams.Add(1) {
+		case 1:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case 2:
+			sendEvents(w, "id: 1\nretry: 50\ndata:\n\n")
+		default: // It has restarted.
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return true
+	})
+	servetest.Start(t, newWebUser(t, `{"web":{"url":%q}}`, front.URL).User, "--mcp-proxy=web")
+	ht.Eventually(t, "a new MCP session, with no call", func() bool { return len(front.requests("initialize")) == 2 })
 }
 
 func TestRemoteBadReplyFailsOneCall(t *testing.T) {

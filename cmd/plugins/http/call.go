@@ -84,7 +84,9 @@ func (c *call) follow(ctx context.Context, body io.ReadCloser) error {
 		if err := pause(ctx, &stream, 0); err != nil {
 			return err
 		}
-		if body, err = c.openStream(ctx, &terms, &stream); err != nil {
+		if body, err = c.openStream(ctx, &terms, &stream); isPassing(remote.Status(err)) && stalls < maxResumes-1 {
+			body = http.NoBody
+		} else if err != nil {
 			return c.abandon(fmt.Errorf("resuming a response that ended before its answer: %w", err))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,7 +34,7 @@ func (c *connection) listen(ctx context.Context) error {
 	s := c.session.Load()
 	stream := remote.Stream{MaxBytes: c.link.MaxFrameBytes}
 	for failures, worked := 0, false; ; failures++ {
-		began := time.Now()
+		began, from := time.Now(), stream.LastID
 		body, err := c.openStream(ctx, s, &stream)
 		opened()
 		if err == nil {
@@ -47,7 +48,7 @@ func (c *connection) listen(ctx context.Context) error {
 			})
 			_ = body.Close()
 		}
-		if time.Since(began) > maxPause {
+		if time.Since(began) > maxPause || stream.LastID != from {
 			failures = 0
 		}
 		status := remote.Status(err)
@@ -58,11 +59,13 @@ func (c *connection) listen(ctx context.Context) error {
 			return err
 		case errors.Is(err, remote.ErrTooLarge) || status == http.StatusBadRequest && stream.LastID != "":
 			stream.LastID = "" // Resuming from here would fail the same way.
-		case status == http.StatusConflict || status == http.StatusTooManyRequests || worked && status >= http.StatusInternalServerError:
+		case isPassing(status) || worked && status >= http.StatusInternalServerError:
+		case worked && status == http.StatusNotFound:
+			// The session is gone. To end the connection would keep requests from being
+			// repeated, so this has the host make one, and find that out.
+			return c.link.Send([]byte(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`))
 		case status != 0 || errors.Is(err, errNoStream):
-			// The stream is optional. If the session is gone, the next request finds
-			// that out and can be repeated, which ending the connection would prevent.
-			return nil
+			return nil // The stream is optional.
 		}
 		if err != nil {
 			fmt.Fprintln(c.link.Log, "the event stream failed, and will be reopened:", err)
@@ -71,6 +74,13 @@ func (c *connection) listen(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// isPassing reports whether a status means "not now".
+func isPassing(status int) bool {
+	return slices.Contains([]int{
+		http.StatusConflict, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+	}, status)
 }
 
 // openStream asks for the events after the last that stream has seen.
