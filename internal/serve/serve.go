@@ -25,7 +25,8 @@ import (
 // TokenVariable holds the token, if no flag does.
 const TokenVariable = "HOST_MCP_TOKEN"
 
-const drainLimit = 20 * time.Second
+// farewell is how long the answers to cancelled calls get to reach their clients.
+const farewell = 2 * time.Second
 
 // Options say what to serve, and where.
 type Options struct {
@@ -99,9 +100,9 @@ func Run(ctx context.Context, o Options) error {
 	abort, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
-		o.Log.Info("stopping once the calls in flight finish", "limit", drainLimit)
+		o.Log.Info("stopping once the calls in flight finish", "limit", mcpserver.DrainLimit)
 		server.Drain()
-		time.AfterFunc(drainLimit, cancel)
+		time.AfterFunc(mcpserver.DrainLimit+farewell, cancel)
 	})()
 	if door == nil {
 		return server.ServePipe(abort, o.In, o.Out)

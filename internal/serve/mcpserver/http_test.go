@@ -175,6 +175,17 @@ func TestDrainKeepsListeningStreamsUntilCallsEnd(t *testing.T) {
 	})
 }
 
+func TestACallThatOutlastsTheDrainIsAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := newServer(t)
+		session, ended := openSession(t, s), make(chan *httptest.ResponseRecorder, 1)
+		go func() { ended <- post(s, legacyCall("hang", ""), session) }()
+		synctest.Wait()
+		s.Drain()
+		wantReply(t, <-ended, 200, "shutting down")
+	})
+}
+
 func TestUnansweredQuestionEnds(t *testing.T) {
 	for want, end := range map[string]func(*Server, context.CancelFunc){
 		"did not answer within": func(*Server, context.CancelFunc) {},

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // ServePipe serves one client, a message a line. When either stream ends or the
-// Server drains, it waits for the calls in flight; ending ctx cancels those. It may
+// Server drains, it waits up to [DrainLimit] for the calls in flight. It may
 // leave a read of in blocked, since nothing can interrupt one on stdin.
 func (s *Server) ServePipe(ctx context.Context, in io.Reader, out io.Writer) error {
 	c := s.newClient()
@@ -28,6 +29,7 @@ func (s *Server) ServePipe(ctx context.Context, in io.Reader, out io.Writer) err
 	var calls sync.WaitGroup
 	defer func() {
 		stopReading(nil)
+		defer time.AfterFunc(DrainLimit, s.abort).Stop()
 		calls.Wait()
 		// The end of its input makes the SDK cancel even a listen that has yet to begin.
 		_, _ = p.Close(), session.Wait()
@@ -112,7 +114,8 @@ func (p *pipe) readLines(ctx context.Context, in io.Reader, lines chan<- []byte)
 }
 
 // handOver gives m to the SDK and waits for the reply, so that a client may
-// write its handshake, a call and the end of its input all at once.
+// write its handshake, a call and the end of its input all at once. A
+// subscription waits on an upstream, and must hold up nothing.
 func (p *pipe) handOver(ctx context.Context, m *message) {
 	decoded, err := jsonrpc.DecodeMessage(m.raw)
 	if err != nil {
@@ -120,7 +123,7 @@ func (p *pipe) handOver(ctx context.Context, m *message) {
 		return
 	}
 	request, ok := decoded.(*jsonrpc.Request)
-	wait := ok && request.IsCall() && request.Method != "subscriptions/listen"
+	wait := ok && request.IsCall() && request.Method != "subscriptions/listen" && request.Method != "resources/subscribe"
 	if wait {
 		p.mu.Lock()
 		p.awaited = request.ID

@@ -36,6 +36,9 @@ const (
 	answerLimit      = 10 * time.Minute
 )
 
+// DrainLimit is how long calls in flight get to finish once serving is to stop.
+const DrainLimit = 20 * time.Second
+
 // A Service is what a [Server] serves. Its methods are called concurrently. An
 // error that wraps a *jsonrpc.Error reaches the client with that code and data.
 type Service interface {
@@ -67,8 +70,8 @@ type Server struct {
 	announcements outbox
 
 	// Each of these contexts ends at that stage of stopping.
-	draining, drained    context.Context
-	startDrain, endDrain context.CancelFunc
+	draining, drained, aborted  context.Context
+	startDrain, endDrain, abort context.CancelFunc
 
 	clients atomic.Int64 // Ever made; gives each its ID.
 	seats   atomic.Int64 // MCP sessions that are open or opening.
@@ -84,6 +87,7 @@ func New(self *mcp.Implementation, service Service) *Server {
 	s := &Server{service: service, sessions: map[string]*client{}, parked: map[string]*parkedCall{}}
 	s.draining, s.startDrain = context.WithCancel(context.Background())
 	s.drained, s.endDrain = context.WithCancel(context.Background())
+	s.aborted, s.abort = context.WithCancel(context.Background())
 	s.announcements.deliver = s.announce
 	s.sdk = mcp.NewServer(self, &mcp.ServerOptions{
 		// The SDK is ready to announce anything; clients see the Service's offer.
@@ -102,8 +106,10 @@ func New(self *mcp.Implementation, service Service) *Server {
 
 // Drain withdraws open questions, and ends the streams that only listen once no
 // call is in flight: some clients give up their calls when such a stream ends.
+// After [DrainLimit] it cancels the calls, which still get an answer.
 func (s *Server) Drain() {
 	s.startDrain()
+	time.AfterFunc(DrainLimit, s.abort)
 	if s.calls.Load() == 0 {
 		s.endDrain()
 	}
@@ -198,5 +204,11 @@ func (s *Server) handle(ctx context.Context, r *Request) (result json.RawMessage
 			result, err = nil, fmt.Errorf("%s failed in the server: %v", r.Method, v)
 		}
 	}()
-	return s.service.Handle(ctx, r)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	spare := context.AfterFunc(s.aborted, cancel)
+	if result, err = s.service.Handle(ctx, r); !spare() {
+		return nil, errorf(jsonrpc.CodeInternalError, "the server is shutting down, and cancelled this call; it may have had some effect")
+	}
+	return result, err
 }
