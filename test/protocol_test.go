@@ -291,3 +291,14 @@ func TestADroppedSubscriptionIsOpenedAgain(t *testing.T) {
 	})
 	u.Must("-p", "go")
 }
+
+func TestAServersOwnErrorCodeNeverRepeatsACall(t *testing.T) {
+	t.Parallel()
+	u := ht.NewUser(t)
+	u.Servers(ht.Object{"s": ht.Mock("-events", "events")})
+	reply := `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32091,"message":"its own"}}`
+	ht.Contains(t, u.Run("mcp", "call", "s", "raw", ht.JSON(ht.Object{"lines": []string{reply}})).Stderr, "its own")
+	if calls := strings.Count(u.Read("events"), "tools/call"); calls != 1 {
+		t.Errorf("the server got %d calls", calls)
+	}
+}

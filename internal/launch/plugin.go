@@ -120,6 +120,9 @@ func (p *Plugin) explainHandshake(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("%v did not start: %w", p.program, context.Cause(ctx))
 	}
+	if p.runner.process == nil && p.program.Path != "" && errors.Is(err, os.ErrNotExist) { // It was found a moment ago.
+		return fmt.Errorf("%v cannot be run: the interpreter on its #! line is missing", p.program)
+	}
 	if p.runner.process == nil {
 		return fmt.Errorf("%v cannot be run: %w", p.program, err)
 	}

@@ -149,8 +149,11 @@ func (l *Link) Fail(request []byte, code int, cause error) error {
 		_, err := fmt.Fprintln(l.Log, cause)
 		return err
 	}
-	text := gjson.AppendJSONString(nil, cause.Error())
-	return l.Send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id.Raw, code, text))
+	failure := fmt.Appendf(nil, `"code":%d,"message":%s`, code, gjson.AppendJSONString(nil, cause.Error()))
+	if code == CodeSessionLost {
+		failure = append(failure, `,"data":`+pluginv1.NotRun...)
+	}
+	return l.Send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{%s}}`, id.Raw, failure))
 }
 
 func (l *Link) send(message *pluginv1.ConnectResponse) error {

@@ -41,3 +41,7 @@ const (
 	// repeats it once.
 	CodeSessionLost = -32091
 )
+
+// NotRun is the JSON "data" of an error with [CodeSessionLost]. A server may use
+// that code for a failure of its own, and must not get the request again.
+const NotRun = `"host:not-run"`
