@@ -23,6 +23,7 @@ import (
 	"github.com/host/host/internal/llm"
 	"github.com/host/host/internal/llm/llmtest"
 	"github.com/host/host/internal/oauth/oauthtest"
+	"github.com/host/host/internal/serve/servetest"
 )
 
 func newSignInUser(t *testing.T, kind string, options oauthtest.Options) (*webUser, *oauthtest.Site) {
@@ -225,6 +226,21 @@ func TestSignInStepsUp(t *testing.T) {
 	if got := site.Requests("authorize")[2].Get("scope"); got != "read write admin" {
 		t.Errorf("asked for %q", got)
 	}
+}
+
+func TestSignInAndOutReachARunningGateway(t *testing.T) {
+	t.Parallel()
+	u, _ := newSignInUser(t, "legacy", oauthtest.Options{})
+	h := servetest.Start(t, u.User, "--mcp-expose=web")
+	h.AwaitLog("status=needs-login")
+	c := dialServed(t, h, legacyEra, nil)
+	echoes := func() bool {
+		return strings.Contains(c.call(t.Context(), "mcp__web__echo", `{"text":"hi"}`), "echo: hi")
+	}
+	u.login()
+	ht.Eventually(t, "the server to join", echoes)
+	u.expect(0, "Signed out", "mcp", "logout", "web")
+	ht.Eventually(t, "the token to go", func() bool { return !echoes() })
 }
 
 func TestSignInToAURL(t *testing.T) {

@@ -43,6 +43,11 @@ func relaysToTheRightClient(t *testing.T, u *hosttest.User, h *servetest.Host, p
 		t.Errorf("the instructions are %q", bystander.InitializeResult().Instructions)
 	}
 
+	for _, version := range []string{legacyEra, modernEra} {
+		dialServed(t, h, version, answering(version, new(atomic.Int32))).want(prefix+"ask", askName, `"name":"`+version+`"`)
+	}
+	dialServed(t, h, legacyEra, nil).want(prefix+"ask", askName, "decline")
+
 	for i, version := range []string{legacyEra, modernEra} {
 		ctx, cancel := context.WithCancel(t.Context())
 		options := answering(version, new(atomic.Int32))
@@ -51,13 +56,11 @@ func relaysToTheRightClient(t *testing.T, u *hosttest.User, h *servetest.Host, p
 		c.want(prefix+"echo", `{"text":"hi"}`, "echo: hi")
 		c.want(prefix+"big", `{}`, "rpc: ", "no tool named")
 		c.want(prefix+"raw", `{"lines":["{\"jsonrpc\":\"2.0\",\"id\":$ID,\"error\":{\"code\":42,\"message\":\"as asked\"}}"]}`, "rpc: ", "as asked")
-		c.want(prefix+"ask", askName, `"name":"`+version+`"`)
 		c.call(ctx, prefix+"sleep", `{"ms":100000,"progress_ms":100000}`)
 		hosttest.Eventually(t, "the cancellation upstream", func() bool {
 			return strings.Count(u.Read("events"), "notifications/cancelled") > i && strings.Count(h.Log(), "tool=m/sleep") > i
 		})
 	}
-	dialServed(t, h, legacyEra, nil).want(prefix+"ask", askName, "decline")
 
 	bystander.want(prefix+"unlock", `{}`, "unlocked")
 	hosttest.Eventually(t, "the list change", func() bool { return changes.Load() > 0 })
@@ -98,7 +101,9 @@ func TestGatewayDeclinesAQuestionThatCouldBeAnothers(t *testing.T) {
 	hosttest.Eventually(t, "the other call", func() bool { return strings.Count(u.Read("events"), `"sleep"`) > 0 })
 	b.want("mcp__m__ask", askName, "decline")
 	cancel()
-	if sleeping.Wait(); asked.Load() > 0 {
+	sleeping.Wait()
+	h.AwaitLog("tool=m/sleep") // The server is free to go on with it.
+	if b.want("mcp__m__ask", askName, "decline"); asked.Load() > 0 {
 		t.Error("a client was asked")
 	}
 }

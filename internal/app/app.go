@@ -58,7 +58,7 @@ func Open(options Options) (*App, error) {
 	environ := os.Environ()
 	a.Servers = servers.NewSet(servers.Options{
 		Environ: environ, Only: options.Only, Sampling: options.Sampling, Sandbox: serverSandbox,
-		NotBefore: time.Now().Add(options.StartDelay),
+		NotBefore: time.Now().Add(options.StartDelay), Persist: options.Gate.Serving,
 	})
 	a.Servers.Apply(cfg, false)
 	a.pluginLog = servers.NewLog(cfg.Dir, "built-in tools")

@@ -87,11 +87,15 @@ type Conn struct {
 	lastToken int64
 	calls     map[int64]*call               // By progress token.
 	questions map[string]context.CancelFunc // The server's requests, by id.
+	abandoned map[string]time.Time          // When each caller last gave up a call.
 }
 
 // Connect performs the handshake. Whatever the outcome, the caller must close the link.
 func Connect(ctx context.Context, link Link, options Options) (*Conn, error) {
-	c := &Conn{options: options, link: link, calls: map[int64]*call{}, questions: map[string]context.CancelFunc{}}
+	c := &Conn{
+		options: options, link: link,
+		calls: map[int64]*call{}, questions: map[string]context.CancelFunc{}, abandoned: map[string]time.Time{},
+	}
 	c.alive, c.end = context.WithCancelCause(context.Background())
 	w := &wire{conn: c, pace: rate.NewLimiter(unaskedPerSecond, unaskedPerSecond)}
 

@@ -71,7 +71,7 @@ func (c *Conn) relayLog(params json.RawMessage) bool {
 func (c *Conn) attended() (calls []*call, owned bool) {
 	var newest int64
 	for token, current := range c.calls {
-		if current.caller.Answer == nil && current.caller.Relay == nil {
+		if !current.attended() {
 			continue
 		}
 		if len(calls) > 0 && current.caller.ID != calls[0].caller.ID {
@@ -79,6 +79,11 @@ func (c *Conn) attended() (calls []*call, owned bool) {
 		}
 		if calls = append(calls, current); token > newest {
 			newest, calls[0], calls[len(calls)-1] = token, current, calls[0]
+		}
+	}
+	for id, at := range c.abandoned {
+		if len(calls) > 0 && id != calls[0].caller.ID && time.Since(at) < afterlife {
+			return calls, false
 		}
 	}
 	return calls, len(calls) > 0

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -20,6 +21,10 @@ const (
 	maxRounds    = 10              // Of input_required, for one request.
 	maxQuestions = 32              // In one round, or at once from a legacy server.
 	minSilence   = 5 * time.Second // That shows a server to have hung.
+
+	// afterlife is how long a server may be at work on a call that was given up,
+	// since it is free to ignore a cancellation.
+	afterlife = 30 * time.Second
 )
 
 // ErrSessionLost is for a request that certainly did not run, because the
@@ -52,6 +57,9 @@ type call struct {
 	ctx    context.Context
 	clock  *clock
 }
+
+// attended reports whether someone waits for the call.
+func (c *call) attended() bool { return c.caller.Answer != nil || c.caller.Relay != nil }
 
 // Request sends a request and answers the server's questions until it has a
 // result. An error that the server sent unwraps to a [*jsonrpc.Error].
@@ -107,7 +115,7 @@ func (c *Conn) send(ctx context.Context, method string, params *Params) (json.Ra
 	switch {
 	case ok && reply.err == nil:
 		return reply.result, nil
-	case ok && reply.err.Code == pluginv1.CodeSessionLost:
+	case ok && reply.err.Code == pluginv1.CodeSessionLost && string(reply.err.Data) == pluginv1.NotRun:
 		return nil, ErrSessionLost
 	case ok:
 		return nil, reply.err
@@ -193,5 +201,9 @@ func (c *Conn) register(current *call) (token int64) {
 func (c *Conn) forget(token int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if ended := c.calls[token]; ended.ctx.Err() != nil && ended.attended() {
+		maps.DeleteFunc(c.abandoned, func(_ string, at time.Time) bool { return time.Since(at) > afterlife })
+		c.abandoned[ended.caller.ID] = time.Now()
+	}
 	delete(c.calls, token)
 }

@@ -24,6 +24,8 @@ import (
 const (
 	requestTimeout = 20 * time.Second
 	refreshRetry   = 10 * time.Second
+	// recheck is how long a caller may keep a token. Another process may sign in or out.
+	recheck = time.Second
 )
 
 // A Source holds the credentials for one server. Its only state is the token
@@ -45,7 +47,7 @@ func NewSource(configDir, serverName string, e config.Entry) *Source {
 	return s
 }
 
-// Token returns an access token and the time to ask again, zero for never.
+// Token returns an access token and the time to ask again.
 //
 // Without a refusal it returns "" if the user is not signed in, since the server
 // may not mind. With one it returns a newer token, or an error: an ErrNeedsLogin
@@ -67,9 +69,9 @@ func (s *Source) Token(ctx context.Context, refusal *Refusal) (bearer string, re
 	}
 	switch {
 	case err == nil:
-		return g.AccessToken, g.renewal(), nil
+		return g.AccessToken, time.Now().Add(recheck), nil
 	case refusal == nil && errors.Is(err, ErrNeedsLogin):
-		return "", time.Time{}, nil
+		return "", time.Now().Add(recheck), nil
 	}
 	return "", time.Time{}, err
 }

@@ -25,6 +25,9 @@ import (
 // Some clients list tools only once, but one slow server must not fail them all.
 const startupWait = 10 * time.Second
 
+// reviveWait is how long a call to an unknown tool waits for failed servers.
+const reviveWait = 3 * time.Second
+
 // gateway serves the built-in tools and those of the exposed servers.
 type gateway struct {
 	id      string // Tells this process from every other host.
@@ -74,7 +77,7 @@ func (g *gateway) Subscribe(context.Context, bool, string) (func(), error) {
 func (g *gateway) Handle(ctx context.Context, r *mcpserver.Request) (json.RawMessage, error) {
 	switch r.Method {
 	case "tools/list":
-		return g.fullMenu(ctx).list, nil
+		return g.fullMenu(ctx, 0).list, nil
 	case "tools/call":
 		return g.callTool(ctx, r)
 	case "logging/setLevel": // Some clients send it unoffered, and give up if it fails.
@@ -86,7 +89,7 @@ func (g *gateway) Handle(ctx context.Context, r *mcpserver.Request) (json.RawMes
 func (g *gateway) callTool(ctx context.Context, r *mcpserver.Request) (json.RawMessage, error) {
 	spec, ok := g.menu().specs[r.Name]
 	if !ok {
-		if spec, ok = g.fullMenu(ctx).specs[r.Name]; !ok {
+		if spec, ok = g.fullMenu(ctx, reviveWait).specs[r.Name]; !ok {
 			return nil, g.calls.unknownTool(ctx, r.Name)
 		}
 	}
@@ -100,8 +103,12 @@ func isResourceTool(id tool.ID) bool {
 	return id.Name == tool.ListResources || id.Name == tool.ReadResource
 }
 
-// fullMenu first waits for the servers that are still starting.
-func (g *gateway) fullMenu(ctx context.Context) *menu {
+// fullMenu first gives failed servers another try, and waits for those that are
+// still starting.
+func (g *gateway) fullMenu(ctx context.Context, patience time.Duration) *menu {
+	reviving, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	g.set.Revive(reviving)
 	waiting, cancel := context.WithDeadline(ctx, g.started.Add(startupWait))
 	defer cancel()
 	g.set.Wait(waiting, nil)

@@ -23,6 +23,7 @@ type authority struct {
 	source *oauth.Source
 
 	mu      sync.Mutex
+	bearer  string // The last one given.
 	failure error
 }
 
@@ -39,10 +40,15 @@ func (a *authority) token(ctx context.Context, refused launch.Refusal) (string, 
 		a.server.mu.Unlock()
 	}
 	bearer, renew, err := a.source.Token(ctx, refusal)
-	a.server.log.redact(bearer)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.failure = err
+	if bearer != a.bearer {
+		a.server.log.redact(bearer)
+		a.bearer = bearer
+	}
+	if refusal != nil || err != nil { // A routine check says nothing about a refusal.
+		a.failure = err
+	}
 	return bearer, renew, err
 }
 

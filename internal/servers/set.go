@@ -25,6 +25,7 @@ type Options struct {
 	Only      func(config.Server) bool // If set, other servers are left out.
 	Sampling  bool                     // Whether callers can answer sampling requests.
 	NotBefore time.Time                // No server starts sooner.
+	Persist   bool                     // Nobody can reload, so a failed server is never given up.
 
 	// Sandbox gives the host's terms for a server that asks for a sandbox.
 	Sandbox func(*config.Config) proc.Sandbox
@@ -95,6 +96,18 @@ func (s *Set) Apply(cfg *config.Config, restart bool) Changes {
 func sameDefinition(a, b config.Server) bool {
 	return a.Key() == b.Key() && a.Prefix == b.Prefix && a.Source == b.Source && a.Untrusted == b.Untrusted &&
 		a.DisabledIn == b.DisabledIn && fmt.Sprint(a.Err) == fmt.Sprint(b.Err)
+}
+
+// Revive has each failed server try again, and waits for that until ctx ends.
+// One that has no tools on offer would never be called, and so never come back.
+func (s *Set) Revive(ctx context.Context) {
+	var trying sync.WaitGroup
+	for _, server := range s.all() {
+		if info := server.snapshot(); (info.Status == Error || info.Status == NeedsLogin) && len(info.Tools) == 0 {
+			trying.Go(func() { _ = server.Connect(ctx) }) // Its status tells the outcome.
+		}
+	}
+	trying.Wait()
 }
 
 // Close stops every server at once, and waits for them.

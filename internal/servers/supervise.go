@@ -52,8 +52,12 @@ func (s *Server) supervise() {
 		}
 		backoff := firstBackoff << min(failures, maxRetries)
 		var retry <-chan time.Time
-		if failures < maxRetries && !errors.Is(err, launch.ErrBadEntry) && !errors.Is(err, oauth.ErrNeedsLogin) {
+		switch {
+		case errors.Is(err, launch.ErrBadEntry):
+		case failures < maxRetries && !errors.Is(err, oauth.ErrNeedsLogin):
 			retry = time.After(backoff)
+		case s.set.options.Persist && !s.hidden:
+			retry = time.After(firstBackoff << maxRetries)
 		}
 		s.rest(min(backoff-firstBackoff, maxCallDelay), retry)
 		failures++
