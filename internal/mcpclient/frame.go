@@ -76,7 +76,7 @@ func refuse(frame []byte, cause error) (message, error) {
 		return message{}, cause
 	}
 	text := gjson.AppendJSONString(nil, "the reply was refused: "+cause.Error())
-	return message{ID: []byte(id.Raw), Error: fmt.Appendf(nil, `{"code":%d,"message":%s}`, jsonrpc.CodeParseError, text)}, nil
+	return message{ID: fmt.Append(nil, id.Int()), Error: fmt.Appendf(nil, `{"code":%d,"message":%s}`, jsonrpc.CodeParseError, text)}, nil
 }
 
 func absent(raw []byte) bool { return len(raw) == 0 || string(raw) == "null" }

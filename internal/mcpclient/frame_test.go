@@ -62,7 +62,7 @@ func FuzzFrame(f *testing.F) {
 		`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"a\"b"},{"type":"image","data":"AA=="}],"structuredContent":{"a":1}}}`,
 		`[{"jsonrpc":"2.0","method":"ping","id":"x"},{"id":2,"error":{"code":1,"data":[]}}]`,
 		`{"jsonrpc":"2.0","id":3,"result":{"contents":[{"blob":"/w==","mimeType":"text/plain"}],"messages":[{"content":null}]}}`,
-		`{"jsonrpc":"2.0","id":4,"result":{"a":NaN}}`, "\uFEFF", "banner",
+		`{"jsonrpc":"2.0","id":4,"result":{"a":NaN}}`, "\uFEFF", "banner", `{"jsonrpc"0 "id"00`,
 	} {
 		f.Add([]byte(seed))
 	}
