@@ -41,7 +41,7 @@ func ask[T any](ctx context.Context, s *screen, build func(done func(T)) dialog.
 	case <-ctx.Done():
 		s.term.Post(func() {
 			s.withdraw(q)
-			s.focus.stranded = s.focus.answering
+			s.focus.stranded = s.focus.answer != ""
 		})
 		var none T
 		return none, ctx.Err()

@@ -149,6 +149,16 @@ func TestAPauseInMidSentenceCannotAnswer(t *testing.T) {
 	u.idle("▌ please also", "noted")
 }
 
+func TestAMessageBegunAtAQuestionCannotAnswer(t *testing.T) {
+	u := start(t, setup{script: []llmtest.Reply{use("bash", `{"command":"touch a"}`), use("bash", `{"command":"touch b"}`)}})
+	u.enter("go")
+	u.see("touch a", "y once")
+	u.press("y")
+	u.see("$ touch b", "y once")
+	u.press("wait, stay")
+	u.see("$ touch b", "❯ wait, stay")
+}
+
 func TestTheTranscriptScrollsBehindAQuestion(t *testing.T) {
 	call := use("bash", `{"command":"touch made"}`)
 	call.Text = numbered(100)

@@ -21,13 +21,13 @@ type focus struct {
 	pressedAt time.Time
 	typedAt   time.Time // When the user last typed something unfinished.
 	drafting  bool      // The draft keeps the keys, however long the user thinks.
-	answering bool      // The present run of keys began in a question.
-	stranded  bool      // And that question has gone, unanswered.
+	answer    keys.Key  // The last that a question took, in the present run of keys.
+	stranded  bool      // That question has gone, unanswered.
 }
 
 func (f *focus) press(at time.Time) {
 	if at.Sub(f.pressedAt) >= typingPause {
-		f.answering, f.stranded = false, false
+		f.answer, f.stranded = "", false
 	}
 	f.pressedAt = at
 }
@@ -41,7 +41,7 @@ func (s *screen) typed(k keys.Key, at time.Time) {
 
 func (s *screen) drafted(k keys.Key, at time.Time) {
 	s.typed(k, at)
-	s.focus.drafting, s.focus.answering = true, false
+	s.focus.drafting, s.focus.answer = true, ""
 }
 
 func (s *screen) inDraft() bool { return s.focus.drafting && s.prompt.Text() != "" }
@@ -62,9 +62,15 @@ func (s *screen) focused(at time.Time) dialog.Dialog {
 }
 
 // misdirected reports whether a key that no dialog takes was meant for a
-// question all the same: the next one, too early, or one that has just gone.
+// question all the same: an answer repeated too early, or Enter for a form that has gone.
 func (s *screen) misdirected(k keys.Key) bool {
-	return s.focus.answering && len(s.questions) > 0 && k.Text() != "" || s.focus.stranded && k == "Enter"
+	return k == s.focus.answer && k.Text() != "" && len(s.questions) > 0 || s.focus.stranded && k == "Enter"
+}
+
+// startsMessage reports whether a key is text that the open question has no use
+// for. It goes to the draft, or the "a" of "wait" would mean "always".
+func (s *screen) startsMessage(k keys.Key) bool {
+	return len(s.questions) > 0 && k != "Space" && k.Text() != "" && !dialog.Takes(s.questions[0].Dialog, k)
 }
 
 // handOver is the key that leaves the draft for a waiting question, unless it
@@ -95,7 +101,9 @@ func (s *screen) questionRows(width, height int) []styled.Row {
 		view.Hints[0].Text = styled.Spread(s.draftRows(width-hint.Width()-2, 1)[0].Text, hint, width)
 	case !s.ready(q, now):
 		s.redrawSoon()
-		clear(view.Hints)
+		if clear(view.Hints); now.Sub(s.focus.typedAt) < typingPause {
+			view.Hints[0].Text = styled.Dim.Of("  pause to answer").Cut(width)
+		}
 	}
 	return slices.Concat(view.Rows, view.Hints)
 }

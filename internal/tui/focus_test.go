@@ -7,9 +7,9 @@ import (
 
 func TestKeysMeantForAQuestionStayOutOfTheConversation(t *testing.T) {
 	now := time.Now()
-	s := &screen{focus: focus{pressedAt: now, answering: true}, questions: []*question{{}}}
-	if s.focus.press(now.Add(typingPause / 2)); !s.misdirected("y") || s.misdirected("Esc") {
-		t.Error("an early answer to the next question should be dropped, and Esc should not")
+	s := &screen{focus: focus{pressedAt: now, answer: "y"}, questions: []*question{{}}}
+	if s.focus.press(now.Add(typingPause / 2)); !s.misdirected("y") || s.misdirected("w") {
+		t.Error("an early answer to the next question should be dropped, and other text should not")
 	}
 	s.questions, s.focus.stranded = nil, true
 	if s.focus.press(now.Add(typingPause)); !s.misdirected("Enter") || s.misdirected("y") {

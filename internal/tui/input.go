@@ -50,12 +50,15 @@ func (s *screen) Press(k keys.Key, at time.Time) {
 		s.cancel()
 	case k == "Ctrl+C" && d != nil:
 		d.Press("Esc")
-	case d != nil:
-		if s.focus.answering = len(s.questions) > 0; !s.focus.answering {
+	case d != nil && !s.startsMessage(k):
+		if len(s.questions) > 0 {
+			s.focus.answer = k
+		} else {
 			s.typed(k, at)
 		}
 		d.Press(k)
 	case s.misdirected(k):
+		s.typed(k, at) // So that a key held down approves nothing.
 	case k == "Ctrl+D" && s.prompt.Text() == "" && s.running == nil:
 		s.quit()
 	case s.scrolledByWheel(k, at), s.menuKeys().Press(k), s.keys().Press(k):

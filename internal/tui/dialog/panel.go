@@ -39,6 +39,12 @@ func (p *panel) Press(k keys.Key) {
 	_ = p.keys.Press(k) || p.input != nil && p.input.Press(k) || p.scrollKeys().Press(k)
 }
 
+// Takes reports whether a dialog has a use for a key that types text.
+func Takes(d Dialog, k keys.Key) bool {
+	p, isPanel := d.(*panel)
+	return !isPanel || p.input != nil || p.keys.Has(k)
+}
+
 func (p *panel) Paste(text string) {
 	if p.input != nil {
 		p.input.Insert(text)

@@ -45,13 +45,18 @@ type Table []Binding
 
 // Press runs the action for k and reports whether there is one.
 func (t Table) Press(k Key) bool {
-	for _, b := range t {
-		if slices.Contains(strings.Fields(b.Keys), string(k)) {
-			b.Do()
-			return true
-		}
+	i := t.index(k)
+	if i >= 0 {
+		t[i].Do()
 	}
-	return false
+	return i >= 0
+}
+
+// Has reports whether there is an action for k.
+func (t Table) Has(k Key) bool { return t.index(k) >= 0 }
+
+func (t Table) index(k Key) int {
+	return slices.IndexFunc(t, func(b Binding) bool { return slices.Contains(strings.Fields(b.Keys), string(k)) })
 }
 
 // Hint says what k does.
