@@ -32,30 +32,37 @@ func (c *Config) namesRelativePath(e Entry) bool {
 	}
 	program, args := words[0], slices.Concat(words[1:], e.Args)
 	onPath := filepath.Base(program) == program
-	return !onPath && isRelative(program) || runsWorkingFolder(program, args) ||
+	return !onPath && isRelative(program) || runsRelativePath(program, args) ||
 		slices.ContainsFunc(slices.AppendSeq(args, maps.Values(e.Env)), c.holdsRelativePath)
 }
 
 // holdsRelativePath also looks into `--option=path` and the script of `sh -c`.
-// A bare "." is the project as data, which is meant to follow the user.
+// A bare word such as "test" or "." may match a folder and not mean this one.
 func (c *Config) holdsRelativePath(arg string) bool {
 	parts := strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune(`= "';&`, r) })
 	return slices.ContainsFunc(append(parts, arg), func(word string) bool {
 		if !isRelative(word) || filepath.Clean(word) == "." {
 			return false
 		}
-		_, err := os.Stat(filepath.Join(c.WorkDir, word))
-		return err == nil || strings.HasPrefix(filepath.ToSlash(word), "./") ||
-			slices.Contains([]string{".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".jar"}, filepath.Ext(word))
+		info, err := os.Stat(filepath.Join(c.WorkDir, word))
+		return err == nil && (!info.IsDir() || filepath.Base(word) != word) || strings.HasPrefix(filepath.ToSlash(word), "./")
 	})
 }
 
-// runsWorkingFolder recognises the likes of `node .` and `go run .`.
-func runsWorkingFolder(program string, args []string) bool {
-	language := strings.TrimRight(strings.TrimSuffix(filepath.Base(program), ".exe"), "0123456789.")
+// runsRelativePath recognises the likes of `node server.js` and `go run .`,
+// whether or not the code is there just now.
+func runsRelativePath(program string, args []string) bool {
 	first := slices.IndexFunc(args, func(arg string) bool { return arg != "run" && !strings.HasPrefix(arg, "-") })
-	return first >= 0 && filepath.Clean(args[first]) == "." &&
-		slices.Contains([]string{"node", "npx", "bun", "deno", "python", "uv", "uvx", "go"}, language)
+	if first < 0 || !isRelative(args[first]) {
+		return false
+	}
+	switch strings.TrimRight(strings.TrimSuffix(filepath.Base(program), ".exe"), "0123456789.") {
+	case "node", "bun", "deno", "python", "ruby":
+		return true
+	case "npx", "uv", "uvx", "go": // These take the name of a package too.
+		return filepath.Clean(args[first]) == "."
+	}
+	return false
 }
 
 func isRelative(word string) bool {

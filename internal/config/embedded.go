@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -92,7 +93,10 @@ func cutUserinfo(text string) (before, userinfo, after string) {
 func holdsCredential(text string) bool {
 	for setting := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {
 		name, value, _ := strings.Cut(setting, "=")
-		if value != "" && !strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) }) && isSecretName("_"+name) && !isPlace(value) {
+		secret := slices.ContainsFunc([]string{"password", "passwd", "pwd", "secret", "token", "key"}, func(end string) bool {
+			return strings.EqualFold(name[max(len(name)-len(end), 0):], end)
+		})
+		if secret && value != "" && !strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) }) && !isPlace(value) {
 			return true
 		}
 	}

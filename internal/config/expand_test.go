@@ -139,6 +139,7 @@ func TestConnectionStringsAreWithheld(t *testing.T) {
 		"a:p@tcp(h)/db":                            true,
 		"a@tcp(h:3306)/db":                         false,
 		"mongodb://h/db?authSource=admin":          false,
+		"x509keypairleaf=0 max_tokens=4096":        false,
 		"host=h password=":                         false,
 		"di=01;34:*.key=01;35":                     false,
 	} {
