@@ -3,6 +3,7 @@
 package test_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -154,7 +155,12 @@ func testFrozen(t *testing.T, process, cause string) {
 	frozen := false
 	model.Respond(func(r llmtest.Request) llmtest.Reply {
 		if !frozen {
-			frozen = u.Find(process).Signal(syscall.SIGSTOP) == nil
+			victim := u.Find(process)
+			frozen = victim.Signal(syscall.SIGSTOP) == nil
+			ht.Eventually(t, "it to stop", func() bool { // Its other threads run on until one has taken the signal.
+				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", victim.Pid))
+				return strings.Contains(string(status), "(stopped)")
+			})
 		} else if !r.Results()[0].IsError {
 			return llmtest.Say("done")
 		}

@@ -92,7 +92,7 @@ func TestATransportBuiltFromTheGuideAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	build := exec.Command("sh", "-ec", ht.Example(t, "docs/plugins.md", "go mod init"))
-	build.Dir, build.Env = u.Path("~/tcp"), append(os.Environ(), "HOME="+u.Home, "HOST_SOURCE="+ht.Root())
+	build.Dir, build.Env = u.Path("~/tcp"), append(os.Environ(), "HOME="+u.Home, "HOST_SOURCE="+ht.Root(), "CGO_ENABLED=0")
 	for i, value := range strings.Split(string(caches), "\n")[:3] {
 		build.Env = append(build.Env, []string{"GOCACHE=", "GOMODCACHE=", "GOENV="}[i]+value)
 	}

@@ -12,7 +12,8 @@ import (
 func (u *User) Build(pkg, name string) string {
 	u.t.Helper()
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", u.Path(name), pkg)
-	build.Dir = Root()
+	// A run under the race detector turns cgo on, for which every package would be compiled again.
+	build.Dir, build.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		u.t.Fatalf("building %s: %v\n%s", pkg, err, out)
 	}

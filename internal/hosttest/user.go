@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,7 +147,7 @@ func (u *User) Run(args ...string) Outcome {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		u.t.Fatal(err)
 	}
-	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Outcome{stdout.String(), WithoutWaits(stderr.String()), cmd.ProcessState.ExitCode()}
 }
 
 // Must is Run for a command that has to succeed.
@@ -195,6 +196,11 @@ func (u *User) Find(text string) (found Process) {
 		return i >= 0
 	})
 	return found
+}
+
+// WithoutWaits drops the notices that only a busy machine brings.
+func WithoutWaits(stderr string) string {
+	return regexp.MustCompile(`(?m)^host: waiting for .*\n`).ReplaceAllString(stderr, "")
 }
 
 // Eventually waits for a condition.
