@@ -51,7 +51,7 @@ func (u scriptUser) run(wantCode int, stdin string, args ...string) (stdout, std
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != wantCode {
 		u.Fatalf("host %q: %v, want exit code %d\n%s%s", args, err, wantCode, &out, &errs)
 	}
-	return out.String(), errs.String()
+	return out.String(), hosttest.WithoutWaits(errs.String())
 }
 
 // await starts cmd and returns once it has printed marker on the given stream.
@@ -122,7 +122,6 @@ func TestPromptReportsEachTroubleInOneLine(t *testing.T) {
 	u.Servers(hosttest.Object{"good": hosttest.Mock(), "bad": hosttest.Mock("-exit", "3", "-stderr", "no \x1b[2Jtoken")})
 	u.Write(".mcp.json", `{"mcpServers":{"theirs":{"command":"mockmcp"}}}`)
 	stdout, stderr := u.run(0, "", "-p", "go", "--allow", "mcp:good/ask")
-	stderr = regexp.MustCompile(`host: waiting for MCP.*\n`).ReplaceAllString(stderr, "") // On a busy machine.
 	u.wantLines(stdout, "Done.")
 	u.wantLines(stderr, "host trust", "MCP server bad failed", "--allow 'bash:touch", "declined a request for input from good")
 	hosttest.Lacks(t, stderr, "\x1b")
@@ -178,8 +177,8 @@ func TestPromptFails(t *testing.T) {
 
 func TestPromptPassesOffNothingAsAnAnswer(t *testing.T) {
 	look := llmtest.Reply{Text: "Let me look.", Calls: []llmtest.Call{{Name: "glob", Args: `{"pattern":"*"}`}}}
-	u := newScriptUser(t, look, llmtest.Reply{}, llmtest.Reply{Text: "Half", Stop: llm.StopLength})
-	stdout, _ := u.run(0, "", "-p", "go")
+	u := newScriptUser(t, look, llmtest.Reply{Stop: llm.StopLength}, llmtest.Reply{Text: "Half", Stop: llm.StopLength})
+	stdout, _ := u.run(1, "", "-p", "go")
 	u.wantLines(stdout)
 	stdout, _ = u.run(1, "", "-p", "go", "--output-format", "json")
 	u.wantLines(stdout, `"status":"truncated","answer":"Half"`)

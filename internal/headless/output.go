@@ -23,10 +23,11 @@ type output struct {
 	began          time.Time
 	abort          func()
 
-	mu       sync.Mutex
-	result   resultRecord
-	finished bool
-	err      error // Of the first write to stdout that failed.
+	mu        sync.Mutex
+	result    resultRecord
+	lastReply string
+	finished  bool
+	err       error // Of the first write to stdout that failed.
 }
 
 func newOutput(opts Options, abort func()) *output {
@@ -56,7 +57,10 @@ func (o *output) event(e agent.Event) {
 	switch e := e.(type) {
 	case agent.ReplyEnded:
 		o.result.Steps++
-		o.result.Answer = e.Text
+		// Some models give their answer with their last call, and nothing after its result.
+		if o.lastReply = e.Text; strings.TrimSpace(e.Text) != "" {
+			o.result.Answer = e.Text
+		}
 	case agent.CallEnded:
 		if e.Refused {
 			o.result.Refused++
@@ -91,7 +95,7 @@ func (o *output) finish(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		r.Status, r.Answer = "interrupted", ""
 	case errors.Is(err, agent.ErrCutOff):
-		r.Status, r.Error = "truncated", err.Error()
+		r.Status, r.Error, r.Answer = "truncated", err.Error(), o.lastReply
 	default:
 		r.Status, r.Error, r.Answer = "failed", err.Error(), ""
 	}

@@ -105,7 +105,7 @@ func (p *Policy) judgeFile(j *judgement, f File) {
 	var why string
 	switch {
 	case write && f.Replaced && p.conceals(f):
-		protected, why = true, " exists, and the model may not read what it would replace"
+		protected, why = true, " exists, and the model may not read it"
 	case protected && write:
 		why = " decides what Git or host runs"
 	case protected:

@@ -38,7 +38,7 @@ func (l *layout) plan(s Sandbox, needed []string) error {
 		l.mount(path, writable)
 	}
 	// A socket in $TMPDIR may be gone before a mount of its own can cover it.
-	if tmp, err := filepath.EvalSymlinks(os.TempDir()); err == nil && l.accessTo(tmp) != writable {
+	if tmp, err := filepath.EvalSymlinks(os.TempDir()); err == nil && filepath.IsAbs(tmp) && tmp != "/" && l.accessTo(tmp) != writable {
 		l.mount(tmp, private)
 	}
 	for _, path := range s.Hidden {
