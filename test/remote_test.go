@@ -300,8 +300,11 @@ func TestRemoteCancellationReachesTheTool(t *testing.T) {
 			running, cancelled := make(chan struct{}), make(chan struct{})
 			front := newWebFront(t, webServer(kind, func(ctx context.Context, _ string) {
 				close(running)
-				<-ctx.Done()
-				close(cancelled)
+				select {
+				case <-ctx.Done():
+					close(cancelled)
+				case <-t.Context().Done():
+				}
 			}), nil)
 			cmd := newWebUser(t, `{"web":{"url":%q}}`, front.URL).Command("mcp", "call", "web", "echo")
 			if err := cmd.Start(); err != nil {

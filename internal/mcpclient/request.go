@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	maxRounds    = 10              // Of input_required, for one request.
-	maxQuestions = 32              // In one round, or at once from a legacy server.
-	minSilence   = 5 * time.Second // That shows a server to have hung.
+	maxRounds    = 10                     // Of input_required, for one request.
+	maxQuestions = 32                     // In one round, or at once from a legacy server.
+	minSilence   = 5 * time.Second        // That shows a server to have hung.
+	tellLimit    = 500 * time.Millisecond // For a cancellation to be on its way.
 
 	// afterlife is how long a server may be at work on a call that was given up,
 	// since it is free to ignore a cancellation.
@@ -110,7 +111,9 @@ func (c *Conn) endIfSilent() {
 
 // send is one exchange.
 func (c *Conn) send(ctx context.Context, method string, params *Params) (json.RawMessage, error) {
-	_, err := mcp.CallCustomMethod[*Params, mcp.Result](ctx, c.session, method, params)
+	told, tell := context.WithCancel(context.Background())
+	defer tell()
+	_, err := mcp.CallCustomMethod[*Params, mcp.Result](context.WithValue(ctx, toldKey{}, tell), c.session, method, params)
 	reply, ok := errors.AsType[*sealed](err)
 	switch {
 	case ok && reply.err == nil:
@@ -122,6 +125,12 @@ func (c *Conn) send(ctx context.Context, method string, params *Params) (json.Ra
 	case c.Err() != nil:
 		return nil, c.Err()
 	case ctx.Err() != nil:
+		// The SDK sends the cancellation in the background, where an exit could overtake it.
+		select {
+		case <-told.Done():
+		case <-c.alive.Done():
+		case <-time.After(tellLimit):
+		}
 		c.link.Prod()
 		return nil, context.Cause(ctx)
 	default:

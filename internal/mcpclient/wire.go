@@ -43,7 +43,11 @@ type sealed struct {
 
 func (*sealed) Error() string { return "sealed response" }
 
-type schemaKey struct{}
+// Keys of what a request's context carries to Write.
+type (
+	schemaKey struct{}
+	toldKey   struct{} // A function to call once its cancellation is sent.
+)
 
 func (w *wire) Connect(context.Context) (mcp.Connection, error) { return w, nil }
 func (*wire) SessionID() string                                 { return "" }
@@ -60,6 +64,9 @@ func (w *wire) Close() error {
 func (w *wire) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if request, ok := msg.(*jsonrpc.Request); ok {
 		if request.Method == "notifications/cancelled" {
+			if tell, ok := ctx.Value(toldKey{}).(context.CancelFunc); ok {
+				defer tell()
+			}
 			w.awaited.Delete(gjson.GetBytes(request.Params, "requestId").Int())
 			if !w.ready.Load() {
 				return nil // An old server may accept nothing before initialize.
