@@ -22,7 +22,7 @@ func TestAStubbornServerBehindAWrapperIsStopped(t *testing.T) {
 	u.Write("wrapper", "#!/bin/sh\ntrap '' TERM\nexec 3<&0\nmockmcp -stubborn <&3 &\nwait\n")
 	u.Servers(ht.Object{"a": ht.Object{"command": "./wrapper"}, "b": ht.Object{"command": "./wrapper"}})
 	turn := u.Prompt(ht.Use("mcp__a__echo", nil), ht.Use("mcp__b__echo", nil))
-	if left := u.Processes(); len(left) > 0 || turn.Stderr != "" || turn.Results[1].IsError {
+	if left := u.Processes(); len(left) > 0 || ht.WithoutWaits(turn.Stderr) != "" || turn.Results[1].IsError {
 		t.Errorf("left %v, with stderr %q", left, turn.Stderr)
 	}
 }

@@ -138,7 +138,7 @@ func TestElicitation(t *testing.T) {
 	flat := form(`{"name":{"type":"string"},"age":{"type":"integer","default":7}}`)
 	withMockOfEachEra(t, nil, nil, func(t *testing.T, u *ht.User) {
 		turn := u.Prompt(llmtest.Use("mcp__s__ask", flat))
-		if turn.Results[0].Text != `{"action":"decline"}` || strings.Count(turn.Stderr, "\n") != 1 {
+		if turn.Results[0].Text != `{"action":"decline"}` || strings.Count(ht.WithoutWaits(turn.Stderr), "\n") != 1 {
 			t.Errorf("under -p the server got %q and the user %q", turn.Results[0].Text, turn.Stderr)
 		}
 		ht.Contains(t, u.Must("mcp", "call", "s", "ask", flat, "--answer", `{"name":"x"}`).Stdout, `"accept"`, `"name":"x"`, `"age":7`)

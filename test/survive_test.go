@@ -70,7 +70,7 @@ var saves = map[string]func(t *testing.T) save{
 		u.Must("-p", "the first prompt")
 		file := onlyFile(t, u.Path("~/.loop/agent/conversations/*/*.jsonl"))
 		return save{u, file, []string{"host", "-p", "the second", "--continue"}, "the first prompt", func() {
-			if out := u.Must("-p", "the third", "--continue"); out.Stderr != "" {
+			if out := u.Must("-p", "the third", "--continue"); ht.WithoutWaits(out.Stderr) != "" {
 				t.Errorf("resuming said %q", out.Stderr)
 			}
 			requests := model.Requests()

@@ -2,6 +2,7 @@ package hosttest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -26,7 +27,8 @@ type Object = map[string]any
 // User is someone with an empty home and an empty project, who runs host.
 type User struct {
 	Home, Project string
-	Env           []string // All that host gets. A test may add to it.
+	Env           []string      // All that host gets. A test may add to it.
+	Lifetime      time.Duration // Of each run of host, if not Patience.
 
 	t    testing.TB
 	mark string
@@ -125,7 +127,7 @@ func JSON(v any) string {
 
 // Command prepares a run of host in the project. It is killed when the test ends.
 func (u *User) Command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(u.Lifetime, Patience))
 	u.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "host", args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = u.Project, slices.Clone(u.Env), time.Second
@@ -147,7 +149,7 @@ func (u *User) Run(args ...string) Outcome {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		u.t.Fatal(err)
 	}
-	return Outcome{stdout.String(), WithoutWaits(stderr.String()), cmd.ProcessState.ExitCode()}
+	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 // Must is Run for a command that has to succeed.

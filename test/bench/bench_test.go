@@ -26,7 +26,9 @@ func TestMain(m *testing.M) { ht.Main(m) }
 // newUser returns a user whose host is the built binary.
 func newUser(b *testing.B) *ht.User {
 	b.Setenv("PATH", filepath.Join(ht.Root(), "bin")+":"+os.Getenv("PATH"))
-	return ht.NewUser(b)
+	u := ht.NewUser(b)
+	u.Lifetime = 24 * time.Hour
+	return u
 }
 
 // atSizes runs a benchmark at each size.
