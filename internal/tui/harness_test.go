@@ -122,7 +122,7 @@ func (u *ui) Show() {
 		for x := 0; x < width; {
 			glyph, _, cells := u.Get(x, y)
 			row.WriteString(glyph)
-			x += cells
+			x += max(cells, 1) // None, if the window has just shrunk.
 		}
 		rows = append(rows, strings.TrimRight(row.String(), " "))
 	}
