@@ -1,5 +1,9 @@
 PREFIX ?= /usr/local
 BUILD = go build -trimpath -tags grpcnotrace -ldflags='-s -w'
+VET = go vet -tags interop,conformance,live,install,bench
+
+# For code that is compiled only to be checked.
+UNOPTIMISED = -N -l -dwarf=false
 
 export CGO_ENABLED = 0
 
@@ -18,13 +22,14 @@ test:
 	go test -parallel 6 ./...
 
 race:
-	CGO_ENABLED=1 go test -race -parallel 4 ./...
+	CGO_ENABLED=1 go test -race -vet=off -gcflags=all=-dwarf=false -parallel 4 ./...
 
 lint:
 	golangci-lint run
 	buf lint
-	for platform in linux/amd64 darwin/arm64 windows/amd64; do \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -tags interop,conformance,live,install,bench ./... || exit; done
+	$(VET) ./...
+	GOOS=darwin GOARCH=arm64 $(VET) -gcflags='all=$(UNOPTIMISED)' ./...
+	GOOS=windows GOARCH=amd64 $(VET) -gcflags='all=$(UNOPTIMISED)' ./...
 
 generate:
 	buf generate
@@ -41,7 +46,7 @@ conformance:
 
 # The providers' official SDKs check our requests and streams.
 oracle:
-	go -C test/oracle test ./...
+	go -C test/oracle test -vet=off -gcflags='github.com/openai/...=$(UNOPTIMISED)' -gcflags='github.com/anthropics/...=$(UNOPTIMISED)' ./...
 
 # A real local model. The first run downloads about 1 GB.
 live:
