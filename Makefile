@@ -7,6 +7,10 @@ UNOPTIMISED = -N -l -dwarf=false
 
 export CGO_ENABLED = 0
 
+# The linter finds cached results by content but stores them with absolute paths,
+# so one checkout would get another's, and fail to see which files are generated.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint/$(firstword $(shell pwd | cksum))
+
 .PHONY: build run test race lint generate interop conformance oracle live install-test bench fuzz chaos install dist clean
 
 build:
