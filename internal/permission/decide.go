@@ -123,7 +123,7 @@ func (p *Policy) denier(c Call) (_ *rule, doubt string) {
 		rules := p.deny[f.kind()]
 		if f.Path == "" && len(rules) > 0 {
 			doubt = "it redirects to a file that cannot be checked against the deny rules"
-		} else if r := find(rules, func(r *rule) bool { return f.either(r.deniesPath) }); r != nil {
+		} else if r := find(rules, f.deniedBy); r != nil {
 			return r, ""
 		}
 	}

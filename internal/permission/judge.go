@@ -139,8 +139,7 @@ func (p *Policy) judgeFile(j *judgement, f File) {
 // conceals reports whether a file is kept from the model, which then finds no
 // trace of it and may well think that it is creating one.
 func (p *Policy) conceals(f File) bool {
-	denied := slices.ContainsFunc(p.deny[readRule], func(r *rule) bool { return f.either(r.deniesPath) })
-	return denied || p.holdsSecret(f) && !p.mayRead(f)
+	return slices.ContainsFunc(p.deny[readRule], f.deniedBy) || p.holdsSecret(f) && !p.mayRead(f)
 }
 
 // holdsSecret judges a folder by what is in it: one named .env is a Python environment.
@@ -157,6 +156,8 @@ func (f File) kind() kind {
 	}
 	return readRule
 }
+
+func (f File) deniedBy(r *rule) bool { return f.either(r.deniesPath) }
 
 // either restricts by both names, since a symlink called .env is as secret as a file.
 func (f File) either(is func(path string) bool) bool {
