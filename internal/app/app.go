@@ -51,7 +51,7 @@ func Open(options Options) (*App, error) {
 		return nil, err
 	}
 	a.config.Store(cfg)
-	options.Gate.Readable = append(options.Gate.Readable, briefing.UserSkillPaths(cfg.Dir)...)
+	options.Gate.Readable = briefing.UserSkillPaths
 	if a.Gate, err = permission.NewGate(cfg, options.Gate); err != nil {
 		return nil, err
 	}

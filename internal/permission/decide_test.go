@@ -144,7 +144,7 @@ func TestPathRules(t *testing.T) {
 func TestScope(t *testing.T) {
 	w := newWorld(t)
 	w.write(".agents/config.json", `{"path_scope": {"allow": ["../outside", "~/notes/*.md"]}}`)
-	g := w.gate(config.Options{Trust: true, Mode: "accept-edits"}, Options{Readable: []string{w.path("../skills")}})
+	g := w.gate(config.Options{Trust: true, Mode: "accept-edits"}, Options{Readable: func(string) []string { return []string{w.path("../skills")} }})
 	g.SetOverflowDir(w.path("../earlier"))
 	g.SetOverflowDir(w.path("../overflow"))
 	w.expect(g, expectations{

@@ -21,7 +21,9 @@ type Options struct {
 	// NoUserCheck means that any local user may be the client, so the consent covers no change.
 	NoUserCheck bool
 
-	Readable []string // Folders that can always be read, such as the user's skills.
+	// Readable, if set, lists what can always be read, such as the user's skills.
+	// It is asked again on each reload.
+	Readable func(configDir string) []string
 }
 
 // Policy is all that a decision depends on beside the call. It never changes.
@@ -61,7 +63,9 @@ func NewPolicy(cfg *config.Config, opts Options) (*Policy, error) {
 		p.servers = append(p.servers, s.Name)
 	}
 	p.secret, p.samples, p.guarded = secretPatterns(cfg), samplePatterns(cfg.Root), guardedPatterns(cfg)
-	p.readable = trees("", opts.Readable...)
+	if opts.Readable != nil {
+		p.readable = trees("", opts.Readable(cfg.Dir)...)
+	}
 	if cfg.Root != "" {
 		p.inside = []string{tree(cfg.Root)}
 	}

@@ -126,6 +126,20 @@ func TestReload(t *testing.T) {
 	u.see("added new, newer; changed kept; removed old", "3 ok")
 }
 
+func TestASkillLinkedBeforeAReloadCanBeRead(t *testing.T) {
+	const link = "~/.loop/agent/skills/release"
+	u := start(t, setup{script: []llmtest.Reply{llmtest.Use("read", `{"path":"`+link+`/SKILL.md"}`), say("Done.")}})
+	u.idle()
+	u.Write("~/.loop/agent/skills/README", "")
+	if err := os.Symlink(filepath.Dir(u.Write("~/dotfiles/r/SKILL.md", "Tag it first.")), u.Path(link)); err != nil {
+		t.Fatal(err)
+	}
+	u.enter("/reload")
+	u.see("Reloaded")
+	u.enter("release it")
+	u.idle("Tag it first.", "Done.")
+}
+
 func TestDeathAndRecoveryAreAnnounced(t *testing.T) {
 	events := filepath.Join(t.TempDir(), "events")
 	u := start(t, setup{servers: map[string][]string{"m": {"-events", events}}})
