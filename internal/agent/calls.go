@@ -104,10 +104,8 @@ func (t *turn) vet(ctx context.Context, j *job) {
 		if !j.tool.Builtin() && p.finder.Defers() {
 			j.found = []string{j.call.Name} // The model may have had to guess its arguments.
 		}
-		j.ticket = t.agent.opts.Tools.Vet(ctx, toolbox.Request{Tool: j.tool, Args: j.call.Args, Ask: t.front.Ask, Caller: tool.Caller{
-			Progress: func(progress tool.Progress) { t.emit(CallProgress{j.call.ID, progress}) },
-			Answer:   t.front.Answer,
-		}})
+		caller := tool.Caller{Answer: t.front.Answer, Progress: func(progress tool.Progress) { t.emit(CallProgress{j.call.ID, progress}) }}
+		j.ticket = t.agent.opts.Tools.Vet(ctx, toolbox.Request{Tool: j.tool, Args: j.call.Args, Ask: t.front.Ask, Caller: caller, Whole: true})
 	case j.call.Name == finder.SearchTool && p.finder.Defers():
 		j.result, j.found = p.finder.Call(j.call.Args)
 	case p.finder.Defers():

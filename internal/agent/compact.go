@@ -23,12 +23,18 @@ Record, briefly and exactly: what the user asked for and every constraint or pre
 	summaryLead = "The earlier part of this conversation was replaced by these notes:\n\n"
 )
 
+// fullAt is how many tokens of a window bring a compaction.
+func fullAt(window int) int { return window - window/5 }
+
+// maxUnseen is how many tokens of results outlast one, if the model has yet to see them.
+func maxUnseen(window int) int { return window / 2 }
+
 // compactIfFull makes room before the provider has to refuse a request.
 func (t *turn) compactIfFull(ctx context.Context) {
 	c, window := t.conv, t.model.ContextWindow()
 	// When the prefix alone nearly fills a small window, summaries would follow
 	// one another and gain nothing.
-	if c.tokens() < window-window/5 || c.tokens()-c.prefix.tokens < window/5 || t.cannotShrink {
+	if c.tokens() < fullAt(window) || c.tokens()-c.prefix.tokens < window/5 || t.cannotShrink {
 		return
 	}
 	// Results that the model has yet to see stay if they can, or it would ask again.
@@ -36,7 +42,7 @@ func (t *turn) compactIfFull(ctx context.Context) {
 	for last > 0 && resultIn(c.messages[last]) != nil {
 		last--
 	}
-	if unseen := estimate(c.messages[last:]...); unseen <= window/2 {
+	if unseen := estimate(c.messages[last:]...); unseen <= maxUnseen(window) {
 		keep = max(keep, unseen)
 	}
 	if cut := t.cut(keep); c.worthCutting(cut) {
@@ -52,14 +58,16 @@ func (t *turn) compactIfFull(ctx context.Context) {
 // Results that a summary swallowed unseen would be asked for again, without end.
 func (t *turn) roomForResults(calls int) int {
 	c, window := t.conv, t.model.ContextWindow()
-	tokens := max(window-window/5-c.tokens(), window/2-estimate(c.messages[len(c.messages)-1]))
+	tokens := max(fullAt(window)-c.tokens(), maxUnseen(window)-estimate(c.messages[len(c.messages)-1]))
 	return tokens*bytesPerToken - calls*2*minResult
 }
 
-// fit cuts a result to the room that is left.
+// fit cuts a result to the usual limit, or to the room that is left. It is cut
+// just once, so the file that it then names holds all of it.
 func (t *turn) fit(result tool.Result) tool.Result {
-	if size := max(t.room, minResult); len(result.Text) > size {
-		result = t.agent.opts.Tools.Cut(result, size)
+	size := min(max(t.room, minResult), tool.MaxText)
+	cramped := size < min(len(result.Text), tool.MaxText)
+	if result = t.agent.opts.Tools.Cut(result, size); cramped {
 		result.Text += "\n[The context window has no room for more. Ask for less in one reply.]"
 	}
 	t.room -= len(result.Text) + len(result.Images)*tokensPerImage*bytesPerToken

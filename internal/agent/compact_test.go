@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -131,4 +132,16 @@ func TestAReplyThatRunsPastTheWindowBringsACompaction(t *testing.T) {
 	w.say(strings.Repeat("old ", 1000))
 	w.say("go")
 	hosttest.Contains(t, outline(w.events), "~Notes. <Done.")
+}
+
+func TestAResultOverBothLimitsIsSavedWhole(t *testing.T) {
+	s := oneServer()
+	s.window = 16_384
+	w := newWorld(t, llmtest.Chat, s, calls("mcp__m__big", `{"bytes":100000}`), llmtest.Say("Done."))
+	w.say("go")
+	_, path, _ := strings.Cut(w.lastRequest().Results()[0].Text, "The whole is in ")
+	path, _, _ = strings.Cut(path, "]")
+	if whole, err := os.ReadFile(path); len(whole) < 100_000 {
+		t.Errorf("the file holds %d bytes: %v", len(whole), err)
+	}
 }

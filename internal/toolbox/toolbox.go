@@ -78,7 +78,7 @@ type Request struct {
 	Caller   tool.Caller
 	Ask      permission.Asker // Nil if there is nobody to ask.
 	Approved bool             // The user typed this call, so only a deny rule stops it.
-	Whole    bool             // The text is not for a model, so is not capped.
+	Whole    bool             // The text is not capped: it is not for a model, or the caller will [Box.Cut] it.
 }
 
 // Ticket is a call that has been judged and not yet run.
