@@ -24,7 +24,9 @@ func (a *Agent) Replay(emit func(Event)) {
 			emit(CompactionStarted{})
 			emit(CompactionEnded{Summary: strings.TrimPrefix(m.Text(), summaryLead), Context: fill})
 		case m.Role == llm.Assistant:
-			replayReply(m, fill, emit)
+			if replayReply(m, fill, emit); e.Unfinished {
+				emit(Notice{"this reply was not finished"})
+			}
 			replayCalls(m.Calls(), entries[i+1:], emit)
 		case resultIn(m) == nil:
 			in := Input{Text: m.Text()}

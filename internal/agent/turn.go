@@ -158,7 +158,7 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 
 	var text string
 	if m := reply.Message; m != nil && len(m.Parts) > 0 {
-		entry := history.Entry{Message: m}
+		entry := history.Entry{Message: m, Unfinished: err != nil || reply.Stop == llm.StopLength}
 		if err == nil && reply.Usage.Input > 0 {
 			entry.Usage = new(reply.Usage)
 		}

@@ -257,6 +257,9 @@ func TestDuringATurn(t *testing.T) {
 
 	// What the user saw stays, and so does the model they had chosen.
 	w.restart(func() {})
+	if got := notices(w.replay()); strings.Count(got, "not finished") != 1 {
+		t.Errorf("the replay has the notices %q", got)
+	}
 	w.say("go on")
 	if r := w.lastRequest(); r.Wire != llmtest.Chat || r.Messages[3].Text() != "Half" {
 		t.Errorf("%s got %s", r.Wire, r.Body)

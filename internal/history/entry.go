@@ -24,6 +24,7 @@ type Entry struct {
 	Message *llm.Message `json:"message"`
 
 	Usage      *llm.Usage  `json:"usage,omitempty"`      // For a reply, if the provider said.
+	Unfinished bool        `json:"unfinished,omitempty"` // For a reply that was cancelled or cut off.
 	Outcome    *Outcome    `json:"outcome,omitempty"`    // For the result of a call.
 	Compaction *Compaction `json:"compaction,omitempty"` // For a summary.
 
