@@ -238,6 +238,14 @@ func TestTheManualListsEveryKeyAndCommand(t *testing.T) {
 	}
 }
 
+func TestHelpIsReadFromItsStartInASmallWindow(t *testing.T) {
+	u := start(t, setup{width: 60, height: 20})
+	u.enter("/help")
+	u.see("Keys", "send, or queue", "more below", "!/SERVER:PROMPT")
+	u.press(tcell.KeyEsc)
+	u.see("/SERVER:PROMPT", "!more below")
+}
+
 func TestQuitting(t *testing.T) {
 	for _, keys := range [][]any{{"/quit", tcell.KeyEnter}, {tcell.KeyCtrlD}, {"draft", tcell.KeyCtrlC, tcell.KeyCtrlC, tcell.KeyCtrlC}} {
 		u := start(t, setup{})

@@ -33,7 +33,7 @@ func (s *screen) help() {
 	}
 	commands = append(commands, define("/SERVER:PROMPT", "send one of a server's prompts", 26))
 
-	s.transcript.Add(transcript.Static{styled.Cached(styled.PartFunc(func(width int) []styled.Row {
+	s.transcript.Show(transcript.Static{styled.Cached(styled.PartFunc(func(width int) []styled.Row {
 		if width < keysWidth+commandsWidth {
 			return styled.Parts{keys, styled.Line{}, commands}.Rows(width)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/host/host/internal/permission"
 	"github.com/host/host/internal/tui/editor"
 	"github.com/host/host/internal/tui/keys"
+	"github.com/host/host/internal/tui/transcript"
 )
 
 // anywhere is the keys that no dialog takes over.
@@ -29,7 +30,7 @@ func (s *screen) keys() keys.Table {
 		keys.Bind("Esc", "cancel", s.cancel),
 		keys.Bind("Tab", "complete / and @ names", func() { s.menu = menu{} }),
 		keys.Bind("Shift+Tab", "next permission mode", s.cycleMode),
-		keys.Bind("Ctrl+O", fold, func() { s.transcript.Expanded = !s.transcript.Expanded }),
+		keys.Bind(transcript.ExpandKey, fold, func() { s.transcript.Expanded = !s.transcript.Expanded }),
 		keys.Bind("Up Ctrl+P", "earlier message", func() { s.recall(-1) }),
 		keys.Bind("Down Ctrl+N", "later message", func() { s.recall(1) }),
 		keys.Bind("PgUp", "scroll up", func() { s.transcript.Page(-1) }),

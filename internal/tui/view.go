@@ -100,7 +100,7 @@ func (s *screen) hint() styled.Text {
 	case s.running != nil:
 		return s.keys().Hint("Esc")
 	case s.transcript.Expanded:
-		return s.keys().Hint("Ctrl+O")
+		return s.keys().Hint(transcript.ExpandKey)
 	}
 	return nil
 }

@@ -103,5 +103,5 @@ func preview(parts styled.Parts, limit int) styled.Part {
 }
 
 func more(lines, width int) styled.Row {
-	return styled.Row{Text: styled.Dim.Of("  … " + styled.Count(lines, "more line")).Cut(width)}
+	return styled.Row{Text: styled.Dim.Of("  … " + styled.Count(lines, "more line") + " (" + ExpandKey + ")").Cut(width)}
 }

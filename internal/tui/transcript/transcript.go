@@ -10,6 +10,9 @@ import (
 	"github.com/host/host/internal/tui/styled"
 )
 
+// ExpandKey is the key that folded text points to. The screen binds it to Expanded.
+const ExpandKey = "Ctrl+O"
+
 // A Block is one entry. Parts is called for every frame that shows it.
 type Block interface {
 	Parts(expanded bool) styled.Parts
@@ -30,6 +33,12 @@ type position struct{ block, part, row int }
 
 // Add appends a block.
 func (t *Transcript) Add(b Block) { t.blocks = append(t.blocks, b) }
+
+// Show appends a block that is read from its start, even if it is taller than the view.
+func (t *Transcript) Show(b Block) {
+	t.top = &position{block: len(t.blocks), part: 1}
+	t.Add(b)
+}
 
 // Clear removes every block.
 func (t *Transcript) Clear() { t.blocks, t.top = nil, nil }

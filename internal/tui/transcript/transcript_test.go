@@ -73,9 +73,9 @@ func TestCalls(t *testing.T) {
 		want     string
 	}{
 		{"running", nil, false, "  ━━━━━─────────────── 1/4 · busy\n  │ so far\n"},
-		{"folded", &tool.Result{Text: numbers(9)}, false, "✓ s/t a=\"b\" n=1                     4 ms\n  │ line 1\n  │ line 2\n  │ line 3\n  │ line 4\n  … 5 more lines\n"},
+		{"folded", &tool.Result{Text: numbers(9)}, false, "✓ s/t a=\"b\" n=1                     4 ms\n  │ line 1\n  │ line 2\n  │ line 3\n  │ line 4\n  … 5 more lines (Ctrl+O)\n"},
 		{"expanded", &tool.Result{Text: numbers(9)}, true, "  a  b\n  n  1\n  │ line 1\n"},
-		{"error", &tool.Result{Text: numbers(50), IsError: true}, false, "line 10\n  … 30 more lines\n  │ line 41\n"},
+		{"error", &tool.Result{Text: numbers(50), IsError: true}, false, "line 10\n  … 30 more lines (Ctrl+O)\n  │ line 41\n"},
 		{"diff", &tool.Result{Diff: "--- a\n+++ b\n@@ -7,2 +7,2 @@\n same\n--- old\n+new\n"}, false, "   7   same\n   8 - -- old\n   8 + new\n"},
 		{"image", &tool.Result{Images: []tool.Image{{MediaType: "image/png", Data: []byte("abc")}}}, false, "[image/png, 3 bytes]"},
 	} {
