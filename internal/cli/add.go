@@ -79,7 +79,11 @@ func (e *env) add(server config.Server, project bool) error {
 	if err != nil {
 		return err
 	}
-	server.Entry.Cwd = cfg.CwdFor(server.Entry, project)
+	if project {
+		server.Entry = cfg.PinInProject(server.Entry)
+	} else {
+		server.Entry = cfg.Pin(server.Entry)
+	}
 	file, skipped, err := cfg.AddServers([]config.Server{server}, project)
 	if err != nil {
 		return err

@@ -38,8 +38,10 @@ func (e *env) importFile(path string, project bool) error {
 	if err != nil {
 		return err
 	}
-	for i, s := range found.Servers {
-		found.Servers[i].Entry.Cwd = cfg.CwdFor(s.Entry, project)
+	if !project {
+		for i, s := range found.Servers {
+			found.Servers[i].Entry = cfg.Pin(s.Entry)
+		}
 	}
 	usable := slices.DeleteFunc(slices.Clone(found.Servers), func(s config.Server) bool { return s.Err != nil })
 	file, skipped, err := cfg.AddServers(usable, project)

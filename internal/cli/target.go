@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -24,7 +23,7 @@ const maxLogins = 3
 // optionsFor returns the options that start just one server, given by name or URL.
 func (e *env) optionsFor(server string) (options app.Options, name string) {
 	options, name = e.options, server
-	if strings.Contains(server, "://") {
+	if isURL(server) {
 		adHoc := config.AdHoc(server)
 		options.AdHoc, name = &adHoc, adHoc.Name
 	}

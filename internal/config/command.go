@@ -15,10 +15,7 @@ var errNeedsShell = errors.New(`"command" runs without a shell; put variables in
 // split as written, so that a variable's value is always one word.
 func (c *Config) resolveCommand(e *Entry, written string, expand func(string) string) error {
 	exists := func(path string) bool {
-		if path = c.tilde(path); !filepath.IsAbs(path) {
-			path = filepath.Join(cmp.Or(e.Cwd, c.base()), path)
-		}
-		info, err := os.Stat(path)
+		info, err := os.Stat(c.from(cmp.Or(e.Cwd, c.base()), path))
 		return err == nil && !info.IsDir()
 	}
 	isPath := func(word string) bool { return filepath.Base(word) != word }

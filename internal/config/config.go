@@ -97,6 +97,7 @@ type File struct {
 	Path       string
 	Project    bool
 	Ignored    []string // Keys that had no effect, such as "mcpServers.a.autoApprove".
+	Servers    []Server // As written there, whether or not they are used.
 	Overridden []string // Servers for which another file's entry is used.
 }
 

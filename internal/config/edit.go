@@ -61,11 +61,11 @@ func (c *Config) AddServers(servers []Server, project bool) (file string, skippe
 	}
 	add := func(root jsonc.Value, old *contents) error {
 		key := "mcpServers"
-		if _, ok := root.Get("servers"); ok && len(old.servers) > 0 {
+		if _, ok := root.Get("servers"); ok && len(old.Servers) > 0 {
 			key = "servers"
 		}
 		taken := map[string]bool{}
-		for _, s := range old.servers {
+		for _, s := range old.Servers {
 			taken[s.Name] = true
 		}
 		members = slices.DeleteFunc(members, func(m jsonc.Member) bool {
@@ -93,7 +93,7 @@ func (c *Config) AddServers(servers []Server, project bool) (file string, skippe
 // file whose entry wins.
 func (c *Config) RemoveServer(name string, project bool) (file string, err error) {
 	declares := func(f *contents) bool {
-		return slices.ContainsFunc(f.servers, func(s Server) bool { return s.Name == name })
+		return slices.ContainsFunc(f.Servers, func(s Server) bool { return s.Name == name })
 	}
 	remove := func(root jsonc.Value, old *contents) error {
 		if !declares(old) {

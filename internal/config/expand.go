@@ -64,11 +64,17 @@ func (c *Config) tilde(path string) string {
 	return path
 }
 
-func (c *Config) absolute(path string) string {
+// Typed returns the absolute form of a path that the user has typed.
+func (c *Config) Typed(path string) string { return c.from(c.WorkDir, path) }
+
+// absolute is [Config.Typed] for a path in an entry.
+func (c *Config) absolute(path string) string { return c.from(c.base(), path) }
+
+func (c *Config) from(dir, path string) string {
 	if path = c.tilde(path); path == "" || filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(c.base(), path)
+	return filepath.Join(dir, path)
 }
 
 // loadEnvFile adds the NAME=value lines of a file to env, which wins over them.

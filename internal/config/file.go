@@ -31,7 +31,6 @@ type contents struct {
 	role role
 	data []byte
 
-	servers  []Server
 	disabled []string
 
 	mode                   string
@@ -106,7 +105,7 @@ func (c *contents) decodeServers(d *decoder, object field) {
 		if own.err != nil {
 			s.Err = own.err
 		}
-		c.servers = append(c.servers, s)
+		c.Servers = append(c.Servers, s)
 		d.ignored = append(d.ignored, own.ignored...)
 	}
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -69,9 +68,7 @@ func (c *Config) readFlagFile(path string) (*contents, error) {
 	if strings.HasPrefix(strings.TrimSpace(path), "{") { // Not quoted, as it may hold a secret.
 		return nil, &Error{File: "--mcp-config", Err: errors.New("takes a file, not JSON; save it, or pass <(echo 'JSON')")}
 	}
-	if path = c.tilde(path); !filepath.IsAbs(path) {
-		path = filepath.Join(c.WorkDir, path)
-	}
+	path = c.Typed(path)
 	data, err := readNamed(path)
 	if err != nil {
 		return nil, fileError(path, err)
@@ -80,7 +77,7 @@ func (c *Config) readFlagFile(path string) (*contents, error) {
 	if err := f.decode(data); err != nil {
 		return nil, err
 	}
-	if len(f.servers)+len(f.disabled)+len(f.deny) == 0 && len(f.Ignored) > 0 {
+	if len(f.Servers)+len(f.disabled)+len(f.deny) == 0 && len(f.Ignored) > 0 {
 		return nil, &Error{File: path, Err: errors.New("no servers found under \"mcpServers\"; for another client's file, use `host mcp import`")}
 	}
 	return f, nil
@@ -92,8 +89,8 @@ func (c *Config) mergeServers(files []*contents) {
 	byName := map[string]*Server{}
 	disabledIn := map[string]string{}
 	for _, f := range files {
-		for i := range f.servers {
-			s := &f.servers[i]
+		for i := range f.Servers {
+			s := &f.Servers[i]
 			s.Untrusted = f.Project && c.Trust.Needed
 			if old := byName[s.Name]; old == nil || old.Untrusted || !s.Untrusted {
 				byName[s.Name] = s
@@ -104,8 +101,8 @@ func (c *Config) mergeServers(files []*contents) {
 		}
 	}
 	for _, f := range files {
-		for i := range f.servers {
-			if s := &f.servers[i]; byName[s.Name] != s {
+		for i := range f.Servers {
+			if s := &f.Servers[i]; byName[s.Name] != s {
 				f.Overridden = append(f.Overridden, s.Name)
 			}
 		}

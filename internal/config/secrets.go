@@ -94,6 +94,11 @@ func (e Entry) HoldsSecret() bool {
 	return slices.ContainsFunc(secrets(e, e, nil), func(s string) bool { return variablesIn(braced(s)) == nil })
 }
 
+// HoldsSecret is [Entry.HoldsSecret] for a provider.
+func (p Provider) HoldsSecret() bool {
+	return Entry{URL: p.BaseURL, Headers: p.Headers, Env: map[string]string{"API_KEY": p.APIKey}}.HoldsSecret()
+}
+
 func (set secretSet) sure(value string) {
 	switch strings.ToLower(value) {
 	case "true", "false", "yes", "off", "none", "null":

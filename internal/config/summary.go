@@ -23,7 +23,7 @@ func summarize(files []*contents, root string, changed bool) string {
 		}
 		name, _ := filepath.Rel(root, f.Path)
 		fmt.Fprintln(&out, filepath.ToSlash(name))
-		for _, s := range f.servers {
+		for _, s := range f.Servers {
 			fmt.Fprintf(&out, "  server %s\n", quote(s.Name))
 			describe(s, func(label, text string) {
 				if text != "" {

@@ -42,7 +42,7 @@ func digest(files []*contents) string {
 			continue
 		}
 		g := grants{File: filepath.Base(f.Path), Mode: f.mode, Allow: sorted(f.allow), PathScope: sorted(f.pathScope)}
-		for _, s := range f.servers {
+		for _, s := range f.Servers {
 			put(&g.Servers, s.Name, s.Key())
 		}
 		all = append(all, g)
@@ -56,7 +56,7 @@ func digest(files []*contents) string {
 func sorted(list []string) []string { return slices.Sorted(slices.Values(list)) }
 
 func (c *contents) needsTrust() bool {
-	return c.Project && (c.mode != "" || len(c.servers)+len(c.allow)+len(c.pathScope) > 0)
+	return c.Project && (c.mode != "" || len(c.Servers)+len(c.allow)+len(c.pathScope) > 0)
 }
 
 func (c *Config) trustFile() string {

@@ -2,8 +2,10 @@ package doctor
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/host/host/internal/config"
@@ -12,12 +14,6 @@ import (
 func files(cfg *config.Config) []Finding {
 	if len(cfg.Files) == 0 {
 		return []Finding{{Level: OK, Text: "none yet; your settings will be in " + cfg.UserFile()}}
-	}
-	withSecrets := map[string][]string{}
-	for _, s := range cfg.Servers {
-		if s.Entry.HoldsSecret() {
-			withSecrets[s.Source] = append(withSecrets[s.Source], s.Name)
-		}
 	}
 	var findings []Finding
 	for _, file := range cfg.Files {
@@ -37,7 +33,7 @@ func files(cfg *config.Config) []Finding {
 				Fix: "check the spelling and the file in docs/config.md, unless another program reads these keys",
 			})
 		}
-		if names := withSecrets[file.Path]; names != nil && (file.Project || readableByOthers(file.Path)) {
+		if names := withSecrets(cfg, file); names != nil && (file.Project || readableByOthers(file.Path)) {
 			findings = append(findings, exposedSecret(file, names))
 		}
 	}
@@ -51,9 +47,23 @@ func unwritable(cfg *config.Config) []Finding {
 	return nil
 }
 
-func exposedSecret(file config.File, servers []string) Finding {
+func withSecrets(cfg *config.Config, file config.File) (names []string) {
+	for _, s := range file.Servers {
+		if s.Entry.HoldsSecret() {
+			names = append(names, s.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
+		if file.Path == cfg.UserFile() && cfg.Providers[name].HoldsSecret() {
+			names = append(names, "provider "+name)
+		}
+	}
+	return names
+}
+
+func exposedSecret(file config.File, names []string) Finding {
 	f := Finding{
-		Level: Warn, Text: "a secret seems to be written there, in " + strings.Join(servers, ", "),
+		Level: Warn, Text: "a secret seems to be written there, in " + strings.Join(names, ", "),
 		Fix: "replace it with ${NAME} and export that variable",
 	}
 	if !file.Project {

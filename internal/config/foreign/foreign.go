@@ -218,7 +218,7 @@ func (r *reader) server(name string, value jsonc.Value) {
 			r.note("%s: host does not prompt for inputs; export %s", name, variable)
 		}
 	}
-	if strings.Contains(written, "${workspaceFolder") || e.Cwd != "" && filepath.IsLocal(e.Cwd) && !strings.ContainsAny(e.Cwd, "~$") {
+	if strings.Contains(written, "${workspaceFolder") {
 		r.note("%s: its paths follow the project in which host starts", name)
 	}
 	s := config.Server{Name: name, Source: r.path, Entry: e, Err: err}

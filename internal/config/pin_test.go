@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/fstest"
 
@@ -22,6 +23,13 @@ func TestAnEntryWithARelativePathKeepsItsFolder(t *testing.T) {
 		"node .":                        true,
 		"go run .":                      true,
 		"uv --directory . run srv":      true,
+		"npm start":                     true,
+		"pnpm run mcp":                  true,
+		"uv run weather":                true,
+		"cargo run":                     true,
+		"bun x files .":                 false,
+		"deno run -A npm:files .":       false,
+		"npm exec files .":              false,
 		"npx -y @scope/files .":         false,
 		"npx -y @scope/mcp.js --env a":  false,
 		"uv --directory /srv run a.py":  false,
@@ -31,11 +39,23 @@ func TestAnEntryWithARelativePathKeepsItsFolder(t *testing.T) {
 		"bridge https://h/a.js":         false,
 		"":                              false,
 	} {
-		if cwd := cfg.CwdFor(config.Entry{Command: command}, false); (cwd == cfg.WorkDir) != pinned {
+		if cwd := cfg.Pin(config.Entry{Command: command}).Cwd; (cwd == cfg.WorkDir) != pinned {
 			t.Errorf("%s: cwd is %q", command, cwd)
 		}
 	}
-	if cfg.CwdFor(config.Entry{Command: "srv", Env: map[string]string{"RC": "./rc"}}, false) != cfg.WorkDir {
+	if cfg.Pin(config.Entry{Command: "srv", Env: map[string]string{"RC": "./rc"}}).Cwd != cfg.WorkDir {
 		t.Error("a path in a variable did not count")
+	}
+}
+
+func TestFilesThatAnEntryLoadsAreNotAnotherProjects(t *testing.T) {
+	root := t.TempDir()
+	cfg := &config.Config{Root: root, WorkDir: filepath.Join(root, "src")}
+	e := cfg.Pin(config.Entry{Command: "srv", Cwd: "server", EnvFile: ".env", CAFile: "~/ca.pem"})
+	if e.Cwd != filepath.Join(root, "server") || e.EnvFile != filepath.Join(root, ".env") || e.CAFile != "~/ca.pem" {
+		t.Errorf("got %+v", e)
+	}
+	if cwd := cfg.PinInProject(config.Entry{Command: "node a.js"}).Cwd; cwd != "src" {
+		t.Errorf("in the project's file, cwd is %q", cwd)
 	}
 }

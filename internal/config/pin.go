@@ -8,21 +8,28 @@ import (
 	"strings"
 )
 
-// CwdFor returns the "cwd" with which to save an entry. One that names a relative
-// path must keep to the working folder, or it would run that path of whichever
-// project is open, trusted or not.
-func (c *Config) CwdFor(e Entry, project bool) string {
-	switch {
-	case e.Cwd != "" || !c.namesRelativePath(e):
-		return e.Cwd
-	case !project:
-		return c.WorkDir
+// Pin prepares an entry for the user's settings. Its relative paths must keep
+// their meaning, or it would run or load the files of whichever project is
+// open, trusted or not.
+func (c *Config) Pin(e Entry) Entry {
+	if filepath.Clean(e.Cwd) == "." && c.namesRelativePath(e) {
+		e.Cwd = c.WorkDir
 	}
-	relative, _ := filepath.Rel(c.base(), c.WorkDir)
-	if relative == "." {
-		return ""
+	for _, path := range []*string{&e.Cwd, &e.EnvFile, &e.CAFile} {
+		if filepath.Clean(*path) != "." && isRelative(*path) {
+			*path = c.absolute(*path)
+		}
 	}
-	return filepath.ToSlash(relative)
+	return e
+}
+
+// PinInProject is [Config.Pin] for a command that was typed for the project's
+// file, perhaps in a subfolder.
+func (c *Config) PinInProject(e Entry) Entry {
+	if relative, _ := filepath.Rel(c.base(), c.WorkDir); relative != "." && c.namesRelativePath(e) {
+		e.Cwd = filepath.ToSlash(relative)
+	}
+	return e
 }
 
 func (c *Config) namesRelativePath(e Entry) bool {
@@ -49,18 +56,25 @@ func (c *Config) holdsRelativePath(arg string) bool {
 	})
 }
 
-// runsRelativePath recognises the likes of `node server.js` and `go run .`,
-// whether or not the code is there just now.
+// runsRelativePath recognises the likes of `node server.js`, `go run .` and
+// `npm start`, whether or not the code is there just now.
 func runsRelativePath(program string, args []string) bool {
-	first := slices.IndexFunc(args, func(arg string) bool { return arg != "run" && !strings.HasPrefix(arg, "-") })
-	if first < 0 || !isRelative(args[first]) {
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	if len(words) == 0 {
 		return false
 	}
+	script := words[0] == "run" || words[0] == "start"
+	if len(words) > 1 && words[0] == "run" {
+		words = words[1:]
+	}
+	target := words[0]
 	switch strings.TrimRight(strings.TrimSuffix(filepath.Base(program), ".exe"), "0123456789.") {
 	case "node", "bun", "deno", "python", "ruby":
-		return true
-	case "npx", "uv", "uvx", "go": // These take the name of a package too.
-		return filepath.Clean(args[first]) == "."
+		return isRelative(target) && target != "x" && !strings.Contains(target, ":") // Not `bun x` or `npm:NAME`.
+	case "npx", "uvx", "go": // These take the name of a package too.
+		return filepath.Clean(target) == "."
+	case "npm", "pnpm", "yarn", "uv", "poetry", "cargo":
+		return script || filepath.Clean(target) == "."
 	}
 	return false
 }
