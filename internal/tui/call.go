@@ -130,17 +130,23 @@ func (s *screen) runPrompt(command string, words []string) bool {
 		if i < 0 {
 			return fmt.Errorf("%s has no prompt %q; typing /%[1]s: lists them", serverName, name)
 		}
-		s.term.Post(func() { s.fillPrompt(server, prompts[i], words) })
+		prompt := prompts[i]
+		if len(words) > 0 && len(prompt.Arguments) == 0 {
+			return errNoArguments
+		}
+		fields, given, lacking := promptFields(prompt, words)
+		if !lacking { // In this task, or it would fall behind those that are queued.
+			s.term.Post(func() { s.running.doing = "Working" })
+			return s.sendPrompt(ctx, server, name, given)
+		}
+		s.term.Post(func() { s.fillPrompt(server, prompt, fields) })
 		return nil
 	})
 	return true
 }
 
-func (s *screen) fillPrompt(server *servers.Server, prompt *mcp.Prompt, words []string) {
-	command := "/" + server.Info().Name + ":" + prompt.Name
-	var fields []elicit.Field
-	given := map[string]any{}
-	lacking := false
+func promptFields(prompt *mcp.Prompt, words []string) (fields []elicit.Field, given map[string]any, lacking bool) {
+	given = map[string]any{}
 	for i, arg := range prompt.Arguments {
 		field := elicit.Field{Name: arg.Name, Title: arg.Title, Description: arg.Description, Kind: elicit.String, Required: arg.Required}
 		if i < len(words) {
@@ -153,18 +159,20 @@ func (s *screen) fillPrompt(server *servers.Server, prompt *mcp.Prompt, words []
 		lacking = lacking || i >= len(words) && (arg.Required || len(words) == 0)
 		fields = append(fields, field)
 	}
-	send := func(values map[string]any) { s.sendPrompt(server, prompt.Name, command, values) }
-	if !lacking {
-		send(given)
-		return
-	}
-	form := s.fill(command, prompt.Description, fields, send)
+	return fields, given, lacking
+}
+
+func (s *screen) fillPrompt(server *servers.Server, prompt *mcp.Prompt, fields []elicit.Field) {
+	command := "/" + server.Info().Name + ":" + prompt.Name
+	form := s.fill(command, prompt.Description, fields, func(values map[string]any) {
+		s.start(command, "Working", func(ctx context.Context) error { return s.sendPrompt(ctx, server, prompt.Name, values) })
+	})
 	abandon := func() {}
 	form.Edited = func(field, text string) {
 		abandon()
 		ctx, cancel := context.WithTimeout(s.ctx, listTimeout)
 		abandon = cancel
-		s.spawn(func() {
+		s.workers.Go(func() {
 			defer cancel()
 			values, _ := server.Complete(ctx, prompt.Name, field, text) // Most servers cannot.
 			s.term.Post(func() { form.Suggest(field, text, values) })
@@ -173,18 +181,16 @@ func (s *screen) fillPrompt(server *servers.Server, prompt *mcp.Prompt, words []
 	form.Edited(fields[0].Name, "")
 }
 
-func (s *screen) sendPrompt(server *servers.Server, name, command string, values map[string]any) {
+func (s *screen) sendPrompt(ctx context.Context, server *servers.Server, name string, values map[string]any) error {
 	args := map[string]string{}
 	for key, value := range values {
 		args[key] = fmt.Sprint(value)
 	}
-	s.start(command, "Working", func(ctx context.Context) error {
-		result, err := server.Prompt(ctx, name, args, tool.Caller{Answer: s.frontend().Answer})
-		if err != nil {
-			return err
-		}
-		input := agent.Input{Text: result.Text, Images: result.Images}
-		s.emit(agent.Prompted{Input: input})
-		return s.runTurn(ctx, input)
-	})
+	result, err := server.Prompt(ctx, name, args, tool.Caller{Answer: s.frontend().Answer})
+	if err != nil {
+		return err
+	}
+	input := agent.Input{Text: result.Text, Images: result.Images}
+	s.emit(agent.Prompted{Input: input})
+	return s.runTurn(ctx, input)
 }

@@ -36,12 +36,14 @@ func find(commands []command, name string) (command, bool) {
 	return commands[i], true
 }
 
-// simple runs a command that takes no arguments. Words after one were probably
-// meant as a message, and must not vanish.
+// Words after such a command were probably meant as a message, and must not vanish.
+var errNoArguments = errors.New("that command takes no arguments; Up brings the text back, and a leading space sends it as a message")
+
+// simple runs a command that takes no arguments.
 func simple(do func()) func([]string) error {
 	return func(args []string) error {
 		if len(args) > 0 {
-			return errors.New("that command takes no arguments; Up brings the text back, and a leading space sends it as a message")
+			return errNoArguments
 		}
 		do()
 		return nil

@@ -42,7 +42,7 @@ func (s *screen) word() (word, earlier string) {
 func (s *screen) suggestions() []dialog.Item {
 	var items []dialog.Item
 	switch word, earlier := s.word(); {
-	case s.menu.closed:
+	case s.menu.closed, s.asking() != nil: // A question leaves no room to show them.
 	case strings.HasPrefix(word, "@"):
 		var resources []dialog.Item
 		for _, info := range s.app.Servers.List() {
@@ -81,7 +81,8 @@ func (s *screen) menuKeys() keys.Table {
 		keys.Bind("Enter", "", func() {
 			// A model's name may be anything, so it goes as typed.
 			isName := word != "" && !strings.HasPrefix(earlier, "/model ")
-			whole := slices.ContainsFunc(items, func(item dialog.Item) bool { return item.Value == word })
+			_, isCommand := find(s.commands(), word) // An alias is not among the items.
+			whole := isCommand || slices.ContainsFunc(items, func(item dialog.Item) bool { return item.Value == word })
 			if s.menu.moved || isName && !whole {
 				if accept(); earlier != "" || word[0] == '@' {
 					return
@@ -96,7 +97,7 @@ func (s *screen) menuKeys() keys.Table {
 // what it has meanwhile.
 func (s *screen) refreshOffers() {
 	if strings.HasSuffix(s.prompt.Before(), "@") {
-		s.spawn(func() {
+		s.workers.Go(func() {
 			files := listFiles(s.ctx, s.app.Config().WorkDir)
 			s.term.Post(func() { s.files = files })
 		})
@@ -114,7 +115,7 @@ func (s *screen) loadOffers(info servers.Info) {
 	}
 	old.loading = true
 	s.offers[info.Name] = old
-	s.spawn(func() {
+	s.workers.Go(func() {
 		ctx, cancel := context.WithTimeout(s.ctx, listTimeout)
 		defer cancel()
 		// A server that cannot list them offers nothing; its log says why.

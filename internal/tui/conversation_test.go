@@ -161,6 +161,10 @@ func TestMentions(t *testing.T) {
 	u.see("Allow read?", "y once")
 	u.press("n")
 	u.idle("not sent")
+
+	u.Write("~/notes.md", "")
+	u.enter("see @~/notes.md too")
+	u.see("Allow read?", "notes.md", "y once")
 }
 
 func TestModelAndMode(t *testing.T) {

@@ -159,6 +159,36 @@ func TestAMessageBegunAtAQuestionCannotAnswer(t *testing.T) {
 	u.see("$ touch b", "❯ wait, stay")
 }
 
+func TestAPasteAtAQuestionStartsAMessage(t *testing.T) {
+	u := start(t, setup{script: []llmtest.Reply{use("bash", `{"command":"touch a"}`)}})
+	u.enter("go")
+	u.see("y once")
+	u.paste("@src/x")
+	u.post(later(' '))
+	u.press("and stay")
+	u.see("$ touch a", "❯ @src/x and stay", "Tab to answer")
+}
+
+func TestAQuestionWaitsBehindAnOpenDialog(t *testing.T) {
+	release := make(chan struct{})
+	call := use("bash", `{"command":"touch made"}`)
+	call.Hold = release
+	u := start(t, setup{servers: map[string][]string{"m": nil}, script: []llmtest.Reply{call, say("finished")}})
+	u.see("1 ok")
+	u.enter("go")
+	u.enter("/mcp call m echo")
+	u.see("Call m/echo")
+	close(release)
+	u.see("1 question waiting", "!Allow bash?")
+	u.post(later('a'))
+	u.press("lways")
+	u.see("always", "1 question waiting")
+	u.press(tcell.KeyEsc)
+	u.see("Allow bash?", "y once")
+	u.press("n")
+	u.idle("finished", "refused")
+}
+
 func TestTheTranscriptScrollsBehindAQuestion(t *testing.T) {
 	call := use("bash", `{"command":"touch made"}`)
 	call.Text = numbered(100)
@@ -178,6 +208,10 @@ func TestTrust(t *testing.T) {
 	u.see("y trust")
 	u.press("y")
 	u.see("Trusted", "1 ok")
+
+	u.Write(".mcp.json", `{"mcpServers":{"p":{"command":"mockmcp"},"pulled":{"command":"mockmcp"}}}`)
+	u.enter("/mcp disable p")
+	u.see("Trust this project?", "pulled")
 }
 
 // elicit has the server put a request to the user, with no model.

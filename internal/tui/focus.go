@@ -32,6 +32,15 @@ func (f *focus) press(at time.Time) {
 	f.pressedAt = at
 }
 
+// asking returns the question on show, or nil. Questions wait behind a dialog
+// that the user opened, so that none takes a key that was meant for it.
+func (s *screen) asking() *question {
+	if len(s.questions) == 0 || len(s.opened) > 0 {
+		return nil
+	}
+	return s.questions[0]
+}
+
 // typed notes that the user is busy writing, until Enter says they are done.
 func (s *screen) typed(k keys.Key, at time.Time) {
 	if s.focus.typedAt = at; k == "Enter" && len(s.questions) == 0 {
@@ -52,11 +61,11 @@ func (s *screen) ready(q *question, at time.Time) bool {
 
 // focused returns the dialog that a key pressed at a given time belongs to.
 func (s *screen) focused(at time.Time) dialog.Dialog {
-	switch {
-	case len(s.questions) > 0 && s.ready(s.questions[0], at):
-		return s.questions[0]
-	case len(s.questions) == 0 && len(s.opened) > 0:
+	if len(s.opened) > 0 {
 		return s.opened[len(s.opened)-1]
+	}
+	if q := s.asking(); q != nil && s.ready(q, at) {
+		return q.Dialog
 	}
 	return nil
 }
@@ -64,19 +73,19 @@ func (s *screen) focused(at time.Time) dialog.Dialog {
 // misdirected reports whether a key that no dialog takes was meant for a
 // question all the same: an answer repeated too early, or Enter for a form that has gone.
 func (s *screen) misdirected(k keys.Key) bool {
-	return k == s.focus.answer && k.Text() != "" && len(s.questions) > 0 || s.focus.stranded && k == "Enter"
+	return k == s.focus.answer && k.Text() != "" && s.asking() != nil || s.focus.stranded && k == "Enter"
 }
 
 // startsMessage reports whether a key is text that the open question has no use
 // for. It goes to the draft, or the "a" of "wait" would mean "always".
 func (s *screen) startsMessage(k keys.Key) bool {
-	return len(s.questions) > 0 && k != "Space" && k.Text() != "" && !dialog.Takes(s.questions[0].Dialog, k)
+	q := s.asking()
+	return q != nil && k != "Space" && k.Text() != "" && !dialog.Takes(q.Dialog, k)
 }
 
-// handOver is the key that leaves the draft for a waiting question, unless it
-// has a name to complete.
+// handOver is the key that leaves the draft for a waiting question.
 func (s *screen) handOver() keys.Table {
-	if len(s.questions) == 0 || !s.inDraft() || len(s.suggestions()) > 0 {
+	if s.asking() == nil || !s.inDraft() {
 		return nil
 	}
 	return keys.Table{keys.Bind("Tab", "to answer", func() { s.focus = focus{} })}
@@ -84,11 +93,12 @@ func (s *screen) handOver() keys.Table {
 
 // looksBack reports whether a key should scroll the transcript behind a question.
 func (s *screen) looksBack(k keys.Key) bool {
-	return len(s.questions) > 0 && (k == "Ctrl+Home" || k == "Ctrl+End" || (k == "PgUp" || k == "PgDn") && !s.questions[0].scrolls)
+	q := s.asking()
+	return q != nil && (k == "Ctrl+Home" || k == "Ctrl+End" || (k == "PgUp" || k == "PgDn") && !q.scrolls)
 }
 
 func (s *screen) questionRows(width, height int) []styled.Row {
-	q, now := s.questions[0], time.Now()
+	q, now := s.asking(), time.Now()
 	if q.shownAt.IsZero() {
 		q.shownAt = now
 	}
@@ -106,4 +116,13 @@ func (s *screen) questionRows(width, height int) []styled.Row {
 		}
 	}
 	return slices.Concat(view.Rows, view.Hints)
+}
+
+// waitingRows tells of the questions behind an open dialog.
+func (s *screen) waitingRows(width int) []styled.Row {
+	if len(s.questions) == 0 {
+		return nil
+	}
+	s.questions[0].shownAt = time.Time{} // It must be seen afresh.
+	return []styled.Row{{Text: styled.Yellow.Of("  " + styled.Count(len(s.questions), "question") + " waiting behind this").Cut(width)}}
 }

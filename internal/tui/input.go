@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/host/host/internal/permission"
+	"github.com/host/host/internal/tui/dialog"
 	"github.com/host/host/internal/tui/editor"
 	"github.com/host/host/internal/tui/keys"
 	"github.com/host/host/internal/tui/transcript"
@@ -47,19 +48,19 @@ func (s *screen) Press(k keys.Key, at time.Time) {
 	s.focus.press(at)
 	switch d := s.focused(at); {
 	case s.anywhere().Press(k), s.handOver().Press(k), s.looksBack(k) && s.keys().Press(k):
-	case k == "Ctrl+C" && len(s.questions) > 0 && s.running != nil:
+	case k == "Ctrl+C" && s.asking() != nil && s.running != nil:
 		s.cancel()
 	case k == "Ctrl+C" && d != nil:
 		d.Press("Esc")
 	case d != nil && !s.startsMessage(k):
-		if len(s.questions) > 0 {
+		if s.asking() != nil {
 			s.focus.answer = k
 		} else {
 			s.typed(k, at)
 		}
 		d.Press(k)
 	case s.misdirected(k):
-		s.typed(k, at) // So that a key held down approves nothing.
+		s.typed(k, at) // So that a key held down does not go on approving.
 	case k == "Ctrl+D" && s.prompt.Text() == "" && s.running == nil:
 		s.quit()
 	case s.scrolledByWheel(k, at), s.menuKeys().Press(k), s.keys().Press(k):
@@ -74,7 +75,7 @@ func (s *screen) Press(k keys.Key, at time.Time) {
 
 // Paste puts text where typing would go. It never presses a key.
 func (s *screen) Paste(text string) {
-	if d := s.focused(time.Now()); d != nil {
+	if d := s.focused(time.Now()); d != nil && (s.asking() == nil || dialog.TakesText(d)) {
 		d.Paste(text)
 		return
 	}

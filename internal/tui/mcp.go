@@ -118,12 +118,17 @@ func (s *screen) setEnabled(name string, want func(on bool) bool) {
 		if on {
 			verb = "Enabled"
 		}
+		trusted := !s.app.Config().Trust.Needed
 		file, err := s.app.SetEnabled(name, on)
 		outcome := fmt.Sprintf("%s %s, saved in %s", verb, name, s.shorten(file))
 		if def, _ := s.app.Config().Server(name); on && def.Untrusted {
 			outcome += "; it starts once you /trust this project"
 		}
-		return func() { s.report(outcome, err) }
+		return func() {
+			if s.report(outcome, err); trusted {
+				s.offerTrust() // The project's files were read again, and may have changed.
+			}
+		}
 	})
 }
 
@@ -205,7 +210,7 @@ func (s *screen) login(name string) {
 		}
 	}, s.term.Copy, cancel)
 	s.open(waiting)
-	s.spawn(func() {
+	s.workers.Go(func() {
 		defer cancel()
 		outcome, err := s.app.Login(ctx, name, oauth.Prompt{
 			ShowURL: func(url string) { s.term.Post(func() { waiting.ShowURL(url) }) },

@@ -19,7 +19,7 @@ import (
 // offering are the flags of a server with a prompt and a resource.
 var offering = []string{"-replies", `{
 	"initialize":{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":{},"resources":{},"completions":{}},"serverInfo":{"name":"m","version":"1"}},
-	"prompts/list":{"prompts":[{"name":"review","description":"Review a file","arguments":[{"name":"file","required":true}]}]},
+	"prompts/list":{"prompts":[{"name":"review","description":"Review a file","arguments":[{"name":"file","required":true}]},{"name":"new_issue"}]},
 	"prompts/get":{"messages":[{"role":"user","content":{"type":"text","text":"Please review it"}}]},
 	"completion/complete":{"completion":{"values":["main.go"]}},
 	"resources/list":{"resources":[{"name":"Guide","uri":"demo://guide"}]},
@@ -64,7 +64,7 @@ func TestThePicker(t *testing.T) {
 	}})
 	u.see("1 ok", "✗ bad:")
 	u.enter("/mcp")
-	u.see("❯ [x] a    ok", "9 tools · 1 prompt", "[x] bad  error", "code 3", "broken")
+	u.see("❯ [x] a    ok", "9 tools · 2 prompts", "[x] bad  error", "code 3", "broken")
 	u.press(" ")
 	u.see("[ ] a    disabled", "saved in "+settingsFile)
 	hosttest.Contains(t, u.Read(settingsFile), "disabledMcpServers")
@@ -164,6 +164,26 @@ func TestAPromptIsACommandWithAForm(t *testing.T) {
 	log, _ := os.ReadFile(events)
 	hosttest.Contains(t, string(log), `{"file":"main.go"}`, `{"file":"other file.go"}`)
 	hosttest.Contains(t, u.sent(0), "Please review it")
+}
+
+func TestAPromptKeepsItsPlaceInTheQueue(t *testing.T) {
+	release := make(chan struct{})
+	u := start(t, setup{servers: map[string][]string{"m": offering}, script: []llmtest.Reply{{Text: "one", Hold: release}, say("two"), say("three")}})
+	u.see("1 ok")
+	for _, text := range []string{"go", "/m:review a.go", "now fix those"} {
+		u.enter(text)
+	}
+	u.see("queued: now fix those")
+	close(release)
+	u.idle("three")
+	hosttest.Contains(t, u.sent(1), "Please review it")
+
+	u.enter("/m:new_issue about this")
+	u.idle("takes no arguments")
+	u.press("/new")
+	u.see("/m:new_issue", "❯ /new")
+	u.press(tcell.KeyEnter)
+	u.idle("!three")
 }
 
 func TestSigningInFromAnotherMachine(t *testing.T) {

@@ -19,10 +19,12 @@ const (
 
 	maxFiles = 20_000 // Offered for completion.
 	maxName  = 2 << 10
+
+	punctuation = ".,;:!?)" // At the end of a bare name, it belongs to the sentence.
 )
 
-// attach adds to a message each file and resource that it mentions with @. They
-// are read through the toolbox, so a pasted mention gets no more than a model would.
+// attach adds to a message each file and resource that it mentions with @. A
+// mention may have been pasted, so a file is judged as if a model had asked for it.
 func (s *screen) attach(ctx context.Context, text string) (agent.Input, error) {
 	input := agent.Input{Text: text}
 	for _, name := range mentions(text) {
@@ -50,13 +52,13 @@ func mentions(text string) []string {
 			continue
 		}
 		rest := text[at+1 : min(at+1+maxName, len(text))]
-		name := rest
-		if quoted, ok := strings.CutPrefix(rest, `"`); ok {
-			name, _, _ = strings.Cut(quoted, `"`)
-		} else if end := strings.IndexAny(rest, " \t\n"); end >= 0 {
-			name = rest[:end]
+		name, quoted := strings.CutPrefix(rest, `"`)
+		if quoted {
+			name, _, _ = strings.Cut(name, `"`)
+		} else {
+			name = strings.TrimRight(name[:strings.IndexAny(name+" ", " \t\n")], punctuation)
 		}
-		if name = strings.TrimRight(name, ".,;:!?)"); name != "" && !seen[name] {
+		if name != "" && !seen[name] {
 			seen[name] = true
 			names = append(names, name)
 		}
@@ -65,7 +67,7 @@ func mentions(text string) []string {
 }
 
 func mention(name string) string {
-	if strings.ContainsAny(name, " \t") {
+	if strings.ContainsAny(name, " \t") || strings.TrimRight(name, punctuation) != name {
 		return `@"` + name + `"`
 	}
 	return "@" + name
@@ -83,11 +85,7 @@ func (s *screen) readRequest(name string) (toolbox.Request, bool) {
 			return request(tool.ID{Server: info.Name, Name: tool.ReadResource}, "uri", uri), true
 		}
 	}
-	path := name
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.app.Config().WorkDir, path)
-	}
-	info, err := os.Stat(path)
+	info, err := os.Stat(s.app.Config().Typed(name))
 	return request(tool.ID{Name: "read"}, "path", name), err == nil && info.Mode().IsRegular()
 }
 

@@ -13,6 +13,14 @@ func TestMentionsStartWords(t *testing.T) {
 	}
 }
 
+func TestAnyNameFromTheMenuIsReadBack(t *testing.T) {
+	for _, name := range []string{"a.go", "report (1)", "report(1)", "why?", "a b"} {
+		if got := mentions("see " + mention(name) + ", please"); !slices.Equal(got, []string{name}) {
+			t.Errorf("%s was read as %q", name, got)
+		}
+	}
+}
+
 func FuzzMentions(f *testing.F) {
 	f.Add(`@a @"b c" @"`)
 	f.Fuzz(func(t *testing.T, text string) {

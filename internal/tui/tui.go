@@ -93,7 +93,7 @@ type screen struct {
 	quitArmed bool // The last key was a Ctrl+C with nothing to interrupt.
 
 	opened    []dialog.Dialog     // By the user. The last is on top.
-	questions []*question         // Waiting for the user. The first is above all else.
+	questions []*question         // Waiting for the user, in order.
 	saving    []permission.Prompt // Answered with "always".
 
 	running *task
@@ -103,20 +103,17 @@ type screen struct {
 	offers  map[string]offers
 	files   []dialog.Item
 
-	workers    sync.WaitGroup
-	lastChange chan struct{} // Closed when the latest change of settings is done.
-	alarm      bool          // A redraw is scheduled.
+	workers    sync.WaitGroup // All work in the background. It ends before Run returns.
+	lastChange chan struct{}  // Closed when the latest change of settings is done.
+	alarm      bool           // A redraw is scheduled.
 }
 
-// spawn runs work in the background. It ends before Run returns.
-func (s *screen) spawn(work func()) { s.workers.Go(work) }
-
-// inOrder is spawn for work that must see the effect of earlier changes to the
-// settings. What it returns runs on the screen's goroutine.
+// inOrder runs work in the background, once earlier changes to the settings have
+// taken effect. What it returns runs on the screen's goroutine.
 func (s *screen) inOrder(work func() (then func())) {
 	previous, done := s.lastChange, make(chan struct{})
 	s.lastChange = done
-	s.spawn(func() {
+	s.workers.Go(func() {
 		defer close(done)
 		if previous != nil {
 			<-previous

@@ -44,7 +44,7 @@ func (s *screen) startNext() {
 	var ctx context.Context
 	ctx, t.cancel = context.WithCancel(s.ctx)
 	t.started = time.Now()
-	s.spawn(func() {
+	s.workers.Go(func() {
 		defer t.cancel()
 		if changes != nil {
 			<-changes

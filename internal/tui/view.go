@@ -24,12 +24,13 @@ const (
 func (s *screen) Rows(width, height int) []styled.Row {
 	var bottom []styled.Row
 	switch {
-	case len(s.questions) > 0:
+	case s.asking() != nil:
 		bottom = s.questionRows(width, height)
 	case len(s.opened) > 0:
-		view := s.opened[len(s.opened)-1].View(width, height)
-		bottom = slices.Concat(view.Rows, view.Hints)
-		if s.picker() != nil && s.countServers()[servers.Connecting] > 0 {
+		waiting := s.waitingRows(width)
+		view := s.opened[len(s.opened)-1].View(width, height-len(waiting))
+		bottom = slices.Concat(view.Rows, view.Hints, waiting)
+		if s.countServers()[servers.Connecting] > 0 { // The picker counts its seconds, and its log grows.
 			s.redrawSoon()
 		}
 	default:

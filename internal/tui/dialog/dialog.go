@@ -45,6 +45,9 @@ type layout struct {
 type frame struct {
 	top, page int
 	from, to  int // Rows of the body to keep in view, if to > from.
+
+	follows bool // A view that is at the end stays there as the body grows.
+	lastTop int  // The top of such a view, as last drawn.
 }
 
 // focus keeps rows[from:] in view, or as much of their start as fits.
@@ -82,7 +85,11 @@ func (f *frame) view(l layout, width, height int) View {
 			f.top = max(f.top, caret+1-f.page)
 		}
 	}
-	f.top = max(min(f.top, len(l.body)-f.page), 0)
+	if f.follows && f.top >= f.lastTop {
+		f.top = len(l.body)
+	}
+	f.lastTop = len(l.body) - f.page
+	f.top = max(min(f.top, f.lastTop), 0)
 
 	var above, below styled.Text
 	if f.top > 0 {

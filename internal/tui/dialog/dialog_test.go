@@ -12,6 +12,7 @@ import (
 	"github.com/host/host/internal/tool"
 	"github.com/host/host/internal/tui/dialog"
 	"github.com/host/host/internal/tui/keys"
+	"github.com/host/host/internal/tui/styled"
 )
 
 const schema = `{"required":["e"],"properties":{"s":{"type":"string"},"e":{"enum":[1,2]},"b":{"type":"boolean"},
@@ -79,4 +80,19 @@ func TestAShortenedDiffIsFollowedByTheArguments(t *testing.T) {
 		}
 	}
 	t.Error("the end of the content cannot be seen")
+}
+
+func TestALogIsFollowedUnlessScrolledBack(t *testing.T) {
+	text := strings.Repeat("old\n", 50)
+	d := dialog.Log("Log", func() string { return text }, nil)
+	shows := func(line string) bool {
+		text += line + "\n"
+		return slices.ContainsFunc(d.View(60, 20).Rows, func(row styled.Row) bool { return strings.Contains(row.String(), line) })
+	}
+	if !shows("first") || !shows("second") {
+		t.Error("a new line is out of view")
+	}
+	if d.Press("Up"); shows("third") {
+		t.Error("the view moved after it was scrolled back")
+	}
 }

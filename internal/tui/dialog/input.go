@@ -116,7 +116,10 @@ func (in *input) keys() keys.Table {
 			keys.Bind("Backspace", "", func() { clear(in.chosen) }),
 		}
 	case len(in.suggestions) > 0:
-		return keys.Table{keys.Bind("Right", "takes the first", func() { in.editor.Set(in.suggestions[0]) })}
+		return keys.Table{keys.Bind("Right", "takes the first", func() {
+			in.editor.Set(in.suggestions[0])
+			in.pristine = false
+		})}
 	}
 	return nil
 }

@@ -39,11 +39,14 @@ func (p *panel) Press(k keys.Key) {
 	_ = p.keys.Press(k) || p.input != nil && p.input.Press(k) || p.scrollKeys().Press(k)
 }
 
-// Takes reports whether a dialog has a use for a key that types text.
-func Takes(d Dialog, k keys.Key) bool {
+// TakesText reports whether a dialog has somewhere to type or paste.
+func TakesText(d Dialog) bool {
 	p, isPanel := d.(*panel)
-	return !isPanel || p.input != nil || p.keys.Has(k)
+	return !isPanel || p.input != nil
 }
+
+// Takes reports whether a dialog has a use for a key that types text.
+func Takes(d Dialog, k keys.Key) bool { return TakesText(d) || d.(*panel).keys.Has(k) }
 
 func (p *panel) Paste(text string) {
 	if p.input != nil {
@@ -62,7 +65,7 @@ func Log(title string, read func() string, done func()) Dialog {
 		}
 		return lines.Rows(width)
 	})
-	p.scrollKeys().Press("End")
+	p.follows = true
 	return p
 }
 
