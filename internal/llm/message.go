@@ -21,7 +21,7 @@ const (
 // nothing may change one once it has been sent.
 type Message struct {
 	Role  Role   `json:"role"`
-	Model string `json:"model,omitempty"` // The [Model.Name] of its author, for an Assistant message.
+	Model string `json:"model,omitempty"` // The [Model.Name] of its author, or of the model that a prompt was for.
 	Parts []Part `json:"parts"`
 }
 
@@ -83,15 +83,18 @@ func ResultPart(callID string, r tool.Result) Part {
 	return Part{Kind: KindResult, Result: &Result{CallID: callID, Text: r.Text, Images: r.Images, IsError: r.IsError}}
 }
 
+// Break stands between the texts of a message, such as a commentary and an answer.
+const Break = "\n\n"
+
 // Text returns the message's text, without reasoning or results.
 func (m *Message) Text() string {
-	var text strings.Builder
+	var texts []string
 	for _, p := range m.Parts {
-		if p.Kind == KindText {
-			text.WriteString(p.Text)
+		if p.Kind == KindText && p.Text != "" {
+			texts = append(texts, p.Text)
 		}
 	}
-	return text.String()
+	return strings.Join(texts, Break)
 }
 
 // Calls returns the message's calls in order.

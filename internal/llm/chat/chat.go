@@ -24,6 +24,22 @@ type Format struct {
 
 	// AskForCache is set where nothing is cached unless the request says so.
 	AskForCache bool
+
+	alternate    bool // The user may not speak straight after a result.
+	alwaysThinks bool // Each turn of the model's must have reasoning.
+}
+
+// Tighten implements [wire.Pliant].
+func (f Format) Tighten(refusal *wire.Error) wire.Format {
+	switch {
+	case !f.alternate && refusal.Mentions("'user' after role 'tool'"): // Mistral.
+		f.alternate = true
+	case !f.alwaysThinks && refusal.Mentions("reasoning_content is missing", "must be passed back"): // Kimi and DeepSeek.
+		f.alwaysThinks = true
+	default:
+		return nil
+	}
+	return f
 }
 
 // unsigned is what Google documents as the signature for another model's call.
@@ -103,7 +119,7 @@ func (Format) Tool(name, description string, schema json.RawMessage) any {
 
 // User implements [wire.Format]. A result cannot hold images here, so they
 // follow in a message of the user's.
-func (Format) User(parts []llm.Part) []any {
+func (f Format) User(parts []llm.Part) []any {
 	var (
 		messages []any
 		said     []content
@@ -123,6 +139,9 @@ func (Format) User(parts []llm.Part) []any {
 	}
 	if said == nil {
 		return messages
+	}
+	if f.alternate && messages != nil {
+		messages = append(messages, f.Assistant([]llm.Part{{Kind: llm.KindText, Text: "Noted."}})...)
 	}
 	return append(messages, message{Role: "user", Content: simplest(said)})
 }
@@ -164,6 +183,9 @@ func (f Format) Assistant(parts []llm.Part) []any {
 	}
 	if texts != nil {
 		m.Content = strings.Join(texts, "\n\n")
+	}
+	if f.alwaysThinks && m.Reasoning == "" {
+		m.Reasoning = " " // Some refuse an empty string too.
 	}
 	if f.Gemini && m.Calls != nil && m.Calls[0].Extra == nil && m.Details == nil {
 		m.Calls[0].Extra = json.RawMessage(unsigned)

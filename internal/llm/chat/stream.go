@@ -45,6 +45,8 @@ func (s *stream) Event(data string) (last bool, err error) {
 	case reason == "":
 	case reason == "error":
 		return false, wire.ParseError(choice.Raw)
+	case strings.HasPrefix(reason, "function_call_filter"), reason == "insufficient_system_resource": // Gemini and DeepSeek.
+		return false, &wire.Error{Message: "the provider broke the reply off: " + reason}
 	case reason == "length", reason == "model_length":
 		s.reply.Stop(llm.StopLength)
 	case s.refused, strings.HasPrefix(reason, "content_filter"):

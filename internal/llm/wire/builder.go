@@ -22,6 +22,7 @@ type Builder struct {
 	drafts  []*Draft
 	stop    llm.Stop
 	stopped bool
+	spoke   bool // Some text has been shown.
 }
 
 // Draft is a part of a reply that is still arriving.
@@ -29,14 +30,14 @@ type Draft struct {
 	ID, Name string // Of a call.
 	State    json.RawMessage
 
-	kind llm.Kind
-	text strings.Builder // For a call, its arguments.
-	emit func(llm.Delta)
+	kind  llm.Kind
+	text  strings.Builder // For a call, its arguments.
+	reply *Builder
 }
 
 // Add begins a part.
 func (b *Builder) Add(kind llm.Kind) *Draft {
-	d := &Draft{kind: kind, emit: b.emit}
+	d := &Draft{kind: kind, reply: b}
 	b.drafts = append(b.drafts, d)
 	return d
 }
@@ -47,14 +48,18 @@ func (b *Builder) Stop(why llm.Stop) { b.stop, b.stopped = why, true }
 
 // Write adds to the text, or to the arguments of a call.
 func (d *Draft) Write(s string) {
-	d.text.WriteString(s)
-	switch {
+	switch b := d.reply; {
 	case s == "":
 	case d.kind == llm.KindText:
-		d.emit(llm.Delta{Kind: llm.DeltaText, Text: s})
+		if b.spoke && d.text.Len() == 0 {
+			b.emit(llm.Delta{Kind: llm.DeltaText, Text: llm.Break})
+		}
+		b.spoke = true
+		b.emit(llm.Delta{Kind: llm.DeltaText, Text: s})
 	case d.kind == llm.KindReasoning:
-		d.emit(llm.Delta{Kind: llm.DeltaReasoning, Text: s})
+		b.emit(llm.Delta{Kind: llm.DeltaReasoning, Text: s})
 	}
+	d.text.WriteString(s)
 }
 
 // Text returns what has been written.

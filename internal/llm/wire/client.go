@@ -171,7 +171,7 @@ func (c *Client) explain(err error) error {
 		advice = "; if the model is just slow, raise the provider's stallTimeoutMs"
 	case !ok:
 		advice = "; check that " + c.address() + " is right and can be reached"
-	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden, refusal.mentions("api key"):
+	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden, refusal.Mentions("api key"):
 		advice = "; check " + c.cfg.KeySource
 	case refusal.Status == http.StatusNotFound:
 		advice = "; check the model's name, and that " + c.address() + " is right"

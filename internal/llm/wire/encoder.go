@@ -15,15 +15,15 @@ import (
 
 // The limit on output that is asked for, in tokens, where an API demands one.
 const (
-	maxOutput = 32000
-	minOutput = 4000
+	maxOutput   = 64000 // At the highest efforts, whose reasoning counts towards it.
+	usualOutput = 32000
+	minOutput   = 4000
 )
 
 // encoder writes the requests for one model. There is no table of what each
 // model supports: the encoder learns that from what the provider refuses.
 type encoder struct {
-	format Format
-	model  string
+	model string
 
 	mu        sync.Mutex
 	history   history
@@ -35,7 +35,6 @@ type encoder struct {
 
 func newEncoder(cfg Config) *encoder {
 	return &encoder{
-		format:    cfg.Format,
 		model:     cfg.Model,
 		history:   history{format: cfg.Format, model: cfg.name(), ids: map[string]bool{}},
 		tools:     toolList{format: cfg.Format, standings: map[string]standing{}},
@@ -52,14 +51,21 @@ func (e *encoder) encode(req llm.Request) (body net.Buffers, notices []string) {
 		System:    req.System,
 		Tools:     e.tools.encode(req.Tools, notice),
 		Turns:     e.history.encode(req.Messages, notice),
-		MaxOutput: e.maxOutput,
+		MaxOutput: e.outputLimit(req.Effort),
 		Plain:     slices.Contains(e.refused, req.Effort),
 		Unshown:   e.unshown,
 	}
 	if !r.Plain {
 		r.Effort = req.Effort
 	}
-	return e.format.Body(r), slices.Compact(notices)
+	return e.history.format.Body(r), slices.Compact(notices)
+}
+
+func (e *encoder) outputLimit(effort llm.Effort) int {
+	if effort == "xhigh" || effort == "max" {
+		return e.maxOutput
+	}
+	return min(e.maxOutput, usualOutput)
 }
 
 // concede gives up whatever the provider objects to, if the request can do
@@ -71,12 +77,19 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 	if refusal.Status == http.StatusRequestEntityTooLarge {
 		return "the request was too large, so its images are left out", e.history.dropImages()
 	}
+	// vLLM gives the context length as its reason, though the conversation fits.
+	if refusal.Mentions("max_tokens") && refusal.Mentions("is too large") && e.halveOutput(req.Effort) {
+		return "", true
+	}
 	if !refusal.blamesRequest() {
 		return "", false
 	}
+	if e.history.tighten(refusal) {
+		return "", true
+	}
 	// Anthropic binds reasoning to all that came before it, so this follows each change
 	// of tools and each compaction. The tool or image that it may name is not at fault.
-	if refusal.mentions("bound to a different conversation") {
+	if refusal.Mentions("bound to a different conversation") {
 		return "earlier reasoning is left out, as what came before it has changed", e.history.dropState()
 	}
 	if name := blamedTool(refusal, e.tools.sent); name != "" {
@@ -86,30 +99,37 @@ func (e *encoder) concede(req llm.Request, refusal *Error) (notice string, ok bo
 		return fmt.Sprintf("the definition of tool %s was simplified: %s", name, refusal.Message), true
 	}
 	switch {
-	case refusal.mentions("image", "vision", "multimodal", "multi-modal") && e.history.dropImages():
+	case refusal.Mentions("image", "vision", "multimodal", "multi-modal") && e.history.dropImages():
 		return "the images so far are left out: " + refusal.Message, true
-	case refusal.mentions("reasoning.summary", "reasoning summar") && !e.unshown:
+	case refusal.Mentions("reasoning.summary", "reasoning summar") && !e.unshown:
 		e.unshown = true
 		return "reasoning is not shown: " + refusal.Message, true
 	case blamesState(refusal) && e.history.dropState():
 		return "earlier reasoning is left out: " + refusal.Message, true
-	case refusal.mentions("effort", "encrypted", "thinking", "reasoning") && !slices.Contains(e.refused, req.Effort):
+	case refusal.Mentions("effort", "encrypted", "thinking", "reasoning") && !slices.Contains(e.refused, req.Effort):
 		e.refused = append(e.refused, req.Effort)
 		if req.Effort == "" {
 			return "", true
 		}
 		return fmt.Sprintf("effort %s is ignored: %s", req.Effort, refusal.Message), true
-	case refusal.mentions("max_tokens", "maximum tokens you requested") && e.maxOutput > minOutput:
-		e.maxOutput /= 2
-		return "", true
+	case refusal.Mentions("max_tokens", "maximum tokens you requested"):
+		return "", e.halveOutput(req.Effort)
 	}
 	return "", false
 }
 
+func (e *encoder) halveOutput(effort llm.Effort) bool {
+	refused := e.outputLimit(effort)
+	if refused > minOutput {
+		e.maxOutput = refused / 2
+	}
+	return refused > minOutput
+}
+
 // blamesState tells an objection to earlier reasoning from one to reasoning at all.
 func blamesState(refusal *Error) bool {
-	return refusal.mentions("signature") ||
-		refusal.mentions("encrypted", "thinking", "reasoning") && !refusal.mentions("support", "effort")
+	return refusal.Mentions("signature") ||
+		refusal.Mentions("encrypted", "thinking", "reasoning") && !refusal.Mentions("support", "effort")
 }
 
 // blamedTool returns the tool whose definition a provider objects to, or "".
@@ -121,7 +141,7 @@ func blamedTool(refusal *Error, sent []string) string {
 			return sent[i]
 		}
 	}
-	if refusal.mentions("schema") {
+	if refusal.Mentions("schema") {
 		for _, name := range sent {
 			if strings.Contains(refusal.Message, "'"+name+"'") {
 				return name

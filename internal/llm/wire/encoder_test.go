@@ -255,3 +255,25 @@ func TestRefusedOutputLimitIsLowered(t *testing.T) {
 	equal(t, "max_tokens", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 8000)
 	contains(t, c.fail(tooHigh, tooHigh), "max_tokens")
 }
+
+func TestTheHighestEffortsGetMoreOutput(t *testing.T) {
+	c := converse(t, llmtest.Anthropic)
+	c.Effort = "max"
+	c.step(llmtest.Say("ok"))
+	equal(t, "max_tokens", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 50_000)
+	c.step(refusal("'max_tokens' is too large: 50000. This model's maximum context length is 32768 tokens"), llmtest.Say("ok"))
+	equal(t, "max_tokens", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 25_000)
+}
+
+func TestAStricterServerGetsItsGapsFilled(t *testing.T) {
+	c := converse(t, llmtest.Chat)
+	c.step(rich)
+	c.step(llmtest.Use("glob", "{}"))
+	c.Messages = append(c.Messages, llm.UserMessage("Stop"))
+	order, thinking := refusal("Unexpected role 'user' after role 'tool'"), refusal("The `reasoning_content` in the thinking mode must be passed back to the API.")
+	c.step(order, thinking, llmtest.Say("ok"))
+	messages := gjson.GetBytes(c.sent().Body, "messages")
+	equal(t, "roles", messages.Get("#.role").Raw, `["system","user","assistant","tool","tool","assistant","tool","assistant","user"]`)
+	equal(t, "reasoning", messages.Get("#.reasoning_content").Value(), any([]any{rich.Reasoning, " ", " "}))
+	contains(t, c.fail(order), "Unexpected role")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,9 @@ func ParseError(body string) *Error {
 	if status := int(detail.Get("code").Int()); 400 <= status && status < 600 {
 		e.Status = status
 	}
+	if delay := regexp.MustCompile(`(?i)(?:retry|try again) in (\d[\d.hm]*s)\b`).FindStringSubmatch(e.Message); delay != nil {
+		e.retryAfter, _ = time.ParseDuration(delay[1]) // Gemini, and any error in a stream, has no header to say it in.
+	}
 	return e
 }
 
@@ -59,10 +63,10 @@ func (e *Error) Error() string {
 func (e *Error) Is(target error) bool {
 	// Limits on an account are put in much the same words.
 	account := []int{http.StatusPaymentRequired, http.StatusForbidden, http.StatusTooManyRequests}
-	if target != llm.ErrOverflow || slices.Contains(account, e.Status) || e.mentions("rate_limit", "rate limit", "throttl", "please wait") {
+	if target != llm.ErrOverflow || slices.Contains(account, e.Status) || e.Mentions("rate_limit", "rate limit", "throttl", "please wait") {
 		return false
 	}
-	return e.Status == http.StatusRequestEntityTooLarge || e.mentions(
+	return e.Status == http.StatusRequestEntityTooLarge || e.Mentions(
 		"prompt is too long", "input is too long", "prompt too long", "request_too_large", "too many tokens",
 		"context_length", "context length", "context window", "context size", "context limit",
 		"maximum number of tokens", "maximum prompt length", "token limit", "reduce the length",
@@ -70,19 +74,20 @@ func (e *Error) Is(target error) bool {
 	)
 }
 
-func (e *Error) mentions(phrases ...string) bool {
+// Mentions reports whether the error holds any of the phrases, which are in lower case.
+func (e *Error) Mentions(phrases ...string) bool {
 	text := strings.ToLower(e.Code + " " + e.Param + " " + e.Message)
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
 }
 
 // transient reports whether the same request might succeed later.
 func (e *Error) transient() bool {
-	if e.Is(llm.ErrOverflow) || e.mentions("insufficient_quota") {
+	if e.Is(llm.ErrOverflow) || e.Mentions("insufficient_quota") {
 		return false
 	}
 	switch e.Status {
 	case 0:
-		return !e.mentions("invalid", "authentication", "permission", "billing", "not_found", "policy", "image_")
+		return !e.Mentions("invalid", "authentication", "permission", "billing", "not_found", "policy", "image_")
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
 		return true
 	default:
@@ -98,7 +103,7 @@ func (e *Error) blamesRequest() bool {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity:
 		return !e.Is(llm.ErrOverflow)
 	case http.StatusNotFound, http.StatusInternalServerError: // How OpenRouter and llama.cpp refuse images.
-		return e.mentions("image input")
+		return e.Mentions("image input")
 	default:
 		return false
 	}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -141,7 +142,7 @@ func refusal(resp *http.Response, body io.Reader) error {
 	if !ok || e.Status == 0 {
 		e.Status = resp.StatusCode
 	}
-	e.retryAfter = retryAfter(resp.Header)
+	e.retryAfter = cmp.Or(retryAfter(resp.Header), e.retryAfter)
 	return e
 }
 

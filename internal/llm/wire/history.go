@@ -140,3 +140,17 @@ func (h *history) dropState() bool {
 	h.stateFrom = len(h.messages)
 	return true
 }
+
+// tighten takes up a stricter format, and reports whether there was one.
+func (h *history) tighten(refusal *Error) bool {
+	pliant, ok := h.format.(Pliant)
+	if !ok {
+		return false
+	}
+	stricter := pliant.Tighten(refusal)
+	if stricter != nil {
+		h.format = stricter
+		h.forget(0)
+	}
+	return stricter != nil
+}

@@ -115,6 +115,21 @@ func TestPassingFaultsAreRetriedAndTheAnswerComesOnce(t *testing.T) {
 	})
 }
 
+func TestADelayInTheMessageIsKept(t *testing.T) {
+	onEachWireWithFakeTime(t, func(t *testing.T, c *conversation) {
+		c.step(llmtest.Reply{Status: 429, Error: "Quota exceeded. Please retry in 58.9s."},
+			llmtest.Reply{Error: "Rate limit reached. Please try again in 1m2.5s."},
+			llmtest.Reply{Status: 429, RetryAfter: "3", Error: "Try again in 20ms."}, llmtest.Say("ok"))
+		contains(t, c.shown(llm.DeltaRetry), "retrying in 58.9s", "retrying in 1m2.5s", "retrying in 3s")
+	})
+}
+
+func TestACallThatTheProviderDroppedIsNoAnswer(t *testing.T) {
+	c := converse(t, llmtest.Chat)
+	dropped := `{"choices":[{"delta":{},"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"}]}`
+	equal(t, "answer", c.step(llmtest.Reply{Events: []string{dropped}}, llmtest.Say("ok")).Message.Text(), "ok")
+}
+
 func TestRetriesEnd(t *testing.T) {
 	onEachWireWithFakeTime(t, func(t *testing.T, c *conversation) {
 		equal(t, "error", c.fail(slices.Repeat([]llmtest.Reply{{Status: 503, Error: "busy"}}, 7)...), c.wire.Model()+": busy (HTTP 503)")

@@ -156,3 +156,11 @@ func TestRefusalIsTextWithItsOwnStop(t *testing.T) {
 		equal(t, string(w), []any{got.Message.Text(), got.Stop}, []any{"No.", llm.StopRefused})
 	}
 }
+
+func TestACommentaryDoesNotRunIntoTheAnswer(t *testing.T) {
+	c := converse(t, llmtest.Responses)
+	reply := c.step(llmtest.Reply{Events: []string{`{"type":"response.completed","response":{"output":[` +
+		`{"type":"message","phase":"commentary","content":[{"text":"Checking."}]},` +
+		`{"type":"message","phase":"final_answer","content":[{"text":"Yes."}]}]}}`}})
+	equal(t, "text", []string{c.shown(llm.DeltaText), reply.Message.Text()}, []string{"Checking.\n\nYes.", "Checking.\n\nYes."})
+}

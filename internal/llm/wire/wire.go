@@ -42,6 +42,12 @@ type Format interface {
 	Decoder(reply *Builder) Decoder
 }
 
+// A Pliant is a Format that some servers hold to stricter rules than the API's.
+type Pliant interface {
+	// Tighten returns the format that meets an objection, or nil if there is none.
+	Tighten(refusal *Error) Format
+}
+
 // A Decoder reads one stream.
 type Decoder interface {
 	// Event takes the data of an event, which is valid JSON, and reports
