@@ -116,6 +116,13 @@ func TestPromptPrintsTheAnswerOnce(t *testing.T) {
 	}
 }
 
+func TestAPipedDiffKeepsItsLineEndings(t *testing.T) {
+	const diff = "@@ -1 +1 @@\n-a\r\n+a"
+	u := newScriptUser(t, llmtest.Say("Ok."))
+	u.run(0, diff+"\n", "-p", "review")
+	hosttest.Contains(t, u.lastRequest().Last().Text(), diff)
+}
+
 func TestPromptReportsEachTroubleInOneLine(t *testing.T) {
 	form := `{"params":{"message":"Name?","requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}}`
 	u := newScriptUser(t, llmtest.Use("bash", `{"command":"touch x"}`), llmtest.Use("mcp__good__ask", form), llmtest.Say("Done."))

@@ -21,7 +21,10 @@ func withStdin(ctx context.Context, prompt string, stdin io.Reader, notice func(
 		if strings.Contains(piped, "\x00") {
 			return "", errors.New("stdin is not UTF-8 text; convert it, or save it to a file and name that in the prompt")
 		}
-		prompt += "\n\n" + strings.ReplaceAll(piped, "\r\n", "\n")
+		if strings.Count(piped, "\r\n") == strings.Count(piped, "\n") { // A mixture, as in a diff, may be the point.
+			piped = strings.ReplaceAll(piped, "\r\n", "\n")
+		}
+		prompt += "\n\n" + piped
 	}
 	if strings.TrimSpace(prompt) == "" {
 		return "", errors.New("the prompt is empty; give it after -p, or pipe it in")
