@@ -24,9 +24,6 @@ var (
 	// ErrBusy is the error for starting something while a turn is running.
 	ErrBusy = errors.New("a turn is running; cancel it or wait for it to end")
 
-	// ErrMaxSteps matches the error of a turn that used up its steps.
-	ErrMaxSteps = errors.New("stopped at the limit on steps")
-
 	// ErrCutOff ends a turn whose answer stands, but is not whole.
 	ErrCutOff = errors.New("the answer was cut off at the model's limit on output; ask it to go on")
 )

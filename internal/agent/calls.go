@@ -72,8 +72,8 @@ func (t *turn) runTogether(ctx context.Context, jobs []job) {
 		mu.Lock()
 		defer mu.Unlock()
 		ended.Result = t.fit(ended.Result)
-		t.record(history.Entry{Message: resultMessage(j.call, ended.Result), Found: j.found, Outcome: &history.Outcome{
-			Server: j.tool.Server, Tool: j.tool.Name, Diff: ended.Result.Diff, Seen: ended.Result.Seen,
+		t.record(history.Entry{Message: resultMessage(j.call, ended.Result), Found: j.found, Seen: ended.Result.Seen, Outcome: &history.Outcome{
+			Server: j.tool.Server, Tool: j.tool.Name, Diff: ended.Result.Diff,
 			Refused: ended.Refused, Millis: ended.Duration.Milliseconds(),
 		}})
 		for j.ended = &ended; reported < len(jobs) && jobs[reported].ended != nil; reported++ {

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -38,12 +40,12 @@ func (t *turn) compactIfFull(ctx context.Context) {
 		return
 	}
 	// Results that the model has yet to see stay if they can, or it would ask again.
-	keep, last := t.tail(), len(c.messages)-1
-	for last > 0 && resultIn(c.messages[last]) != nil {
-		last--
-	}
-	if unseen := estimate(c.messages[last:]...); unseen <= maxUnseen(window) {
-		keep = max(keep, unseen)
+	keep, unseen := t.tail(), c.unseen()
+	if tokens := estimate(unseen...); tokens <= maxUnseen(window) {
+		if !c.worthCutting(len(c.messages) - len(unseen)) {
+			return
+		}
+		keep = max(keep, tokens)
 	}
 	if cut := t.cut(keep); c.worthCutting(cut) {
 		if err := t.compact(ctx, cut, ""); err != nil && ctx.Err() == nil {
@@ -53,13 +55,22 @@ func (t *turn) compactIfFull(ctx context.Context) {
 	}
 }
 
+// unseen returns the last message, or the last reply with its results.
+func (c *conversation) unseen() []*llm.Message {
+	last := len(c.messages) - 1
+	for last > 0 && resultIn(c.messages[last]) != nil {
+		last--
+	}
+	return c.messages[last:]
+}
+
 // roomForResults returns how many bytes the results of the latest reply can take
 // and still reach the model: either they bring no compaction, or they outlast it.
 // Results that a summary swallowed unseen would be asked for again, without end.
 func (t *turn) roomForResults(calls int) int {
 	c, window := t.conv, t.model.ContextWindow()
 	tokens := max(fullAt(window)-c.tokens(), maxUnseen(window)-estimate(c.messages[len(c.messages)-1]))
-	return tokens*bytesPerToken - calls*2*minResult
+	return min(tokens*bytesPerToken, cmp.Or(t.maxRoom, math.MaxInt)) - calls*2*minResult
 }
 
 // fit cuts a result to the usual limit, or to the room that is left. It is cut
@@ -130,7 +141,8 @@ func (t *turn) compact(ctx context.Context, cut int, focus string) error {
 	t.record(history.Entry{
 		Message:    notes,
 		Compaction: &history.Compaction{Keep: len(c.messages) - cut},
-		Found:      c.found[max(len(c.found)-maxKeptTools, 0):],
+		Found:      c.lastUsed(maxKeptTools),
+		Seen:       c.seen(),
 	})
 	ended.Summary = summary
 	t.prepare()

@@ -145,3 +145,31 @@ func TestAResultOverBothLimitsIsSavedWhole(t *testing.T) {
 		t.Errorf("the file holds %d bytes: %v", len(whole), err)
 	}
 }
+
+func TestResultsShrinkUntilTheyFitAWindowSmallerThanAssumed(t *testing.T) {
+	w := newWorld(t, llmtest.Chat, oneServer())
+	w.model.Respond(func(r llmtest.Request) llmtest.Reply {
+		switch {
+		case len(r.Body) > 20_000:
+			return llmtest.Overflow()
+		case isSummary(r):
+			return llmtest.Say("Notes.")
+		case len(r.Results()) == 0:
+			return calls("mcp__m__big", `{"bytes":40000}`)
+		}
+		return llmtest.Say("Done.")
+	})
+	front := w.frontend()
+	front.MaxSteps = 5
+	w.must(w.Run(t.Context(), agent.Input{Text: "go"}, front))
+	w.wantResults("Ask for less")
+}
+
+func TestASummaryAloneIsNotCompactedOverUnseenResults(t *testing.T) {
+	s := oneServer()
+	s.window = 20_000
+	w := newWorld(t, llmtest.Chat, s, calls("x", "{}"), llmtest.Overflow(), llmtest.Say("Notes."),
+		used(12_000, calls("mcp__m__big", `{"bytes":20000}`)), llmtest.Say("Done."))
+	w.say("go")
+	w.wantResults(strings.Repeat("x", 20_000))
+}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/host/host/internal/history"
@@ -80,14 +81,27 @@ func (c *conversation) replace(cut int, summary history.Entry) {
 	c.counted, c.guessed = 0, estimate(c.messages...)
 }
 
-// seen returns the files that the model has read or written, oldest first.
-func (c *conversation) seen() (files []tool.Seen) {
-	for _, e := range c.entries {
-		if e.Outcome != nil && e.Outcome.Seen != nil {
-			files = append(files, *e.Outcome.Seen)
+// lastUsed returns up to n of the found tools: those found or called most recently.
+func (c *conversation) lastUsed(n int) (names []string) {
+	for _, e := range slices.Backward(c.entries) {
+		for _, name := range e.Found {
+			if len(names) < n && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
-	return files
+	return names
+}
+
+// seen returns the files that the model has read or written, each as it last was.
+func (c *conversation) seen() []tool.Seen {
+	latest := map[string]tool.Seen{}
+	for _, e := range c.entries {
+		for _, file := range e.Seen {
+			latest[file.Path] = file
+		}
+	}
+	return slices.Collect(maps.Values(latest))
 }
 
 // author returns the model that the conversation was last held with, if any.

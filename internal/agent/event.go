@@ -97,4 +97,5 @@ func (Notice) event()            {}
 type Input struct {
 	Text   string
 	Images []tool.Image
+	Seen   []tool.Seen // The files that are attached.
 }

@@ -46,15 +46,15 @@ func (a *Agent) Replay(emit func(Event)) {
 func replayReply(m *llm.Message, fill Fill, emit func(Event)) {
 	emit(ReplyStarted{m.Model})
 	for _, p := range m.Parts {
-		switch {
-		case p.Text == "":
-		case p.Kind == llm.KindText:
-			emit(TextDelta{p.Text})
-		case p.Kind == llm.KindReasoning:
+		if p.Kind == llm.KindReasoning && p.Text != "" {
 			emit(ReasoningDelta{p.Text})
 		}
 	}
-	emit(ReplyEnded{Text: m.Text(), Context: fill})
+	text := m.Text()
+	if text != "" {
+		emit(TextDelta{text})
+	}
+	emit(ReplyEnded{Text: text, Context: fill})
 }
 
 // replayCalls pairs calls with their results, which lead the later entries in

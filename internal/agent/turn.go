@@ -28,6 +28,7 @@ type turn struct {
 	prompt       *llm.Message // Nil when the turn only compacts.
 	cannotShrink bool         // A compaction failed, so only an overflow brings another.
 	room         int          // Bytes left for the results of the latest reply.
+	maxRoom      int          // For those of any reply, once an overflow has shown the window to be smaller than we thought.
 
 	emitting sync.Mutex
 }
@@ -59,7 +60,7 @@ func (t *turn) run(ctx context.Context, in Input) error {
 	}
 	t.prompt = llm.UserMessage(strings.ToValidUTF8(in.Text, "\uFFFD"), in.Images...)
 	t.prompt.Model = t.model.Name() // Or, with no reply, a resume would send it to the default provider.
-	t.record(history.Entry{Message: t.prompt})
+	t.record(history.Entry{Message: t.prompt, Seen: in.Seen})
 
 	steps := cmp.Or(t.front.MaxSteps, DefaultMaxSteps)
 	faulty := 0
@@ -84,17 +85,19 @@ func (t *turn) run(ctx context.Context, in Input) error {
 			return fmt.Errorf("the calls in %d replies in a row were cut off or malformed; ask for smaller steps or change the model", faulty)
 		}
 	}
-	return fmt.Errorf("%w (%d); send another message to go on", ErrMaxSteps, steps)
+	return fmt.Errorf("stopped at the limit on steps (%d); send another message to go on", steps)
 }
 
 // conclude says so if the last reply is no whole answer.
 func (t *turn) conclude(reply llm.Reply) error {
-	switch {
+	switch silent := strings.TrimSpace(reply.Message.Text()) == ""; {
 	case reply.Stop == llm.StopRefused:
 		return fmt.Errorf("%s declined to answer; rephrase the request or change the model", t.model.Name())
+	case reply.Stop == llm.StopLength && silent:
+		return errors.New("the model reached its limit on output before it began to answer; lower the effort")
 	case reply.Stop == llm.StopLength:
 		return ErrCutOff
-	case strings.TrimSpace(reply.Message.Text()) == "":
+	case silent:
 		t.notice("the model ended its turn without an answer")
 	}
 	return nil
@@ -116,6 +119,9 @@ func (t *turn) step(ctx context.Context) (reply llm.Reply, err error) {
 		cut := t.cut(tails * t.tail())
 		if !t.conv.worthCutting(cut) {
 			return reply, fmt.Errorf("%w; shorten the prompt or change the model", err)
+		}
+		if lost := estimate(t.conv.unseen()...) * bytesPerToken; cut == len(t.conv.messages) && lost > maxClip {
+			t.maxRoom = max(lost/2, maxClip) // The model will ask for them again.
 		}
 		if err := t.compact(ctx, cut, ""); err != nil {
 			return reply, err

@@ -182,13 +182,14 @@ func TestHowATurnEnds(t *testing.T) {
 		script               []llmtest.Reply
 		outline, err, notice string
 	}{
-		"retry":    {script: []llmtest.Reply{{Text: "void", Drop: true}, llmtest.Say("Yes.")}, outline: "retry <Yes."},
-		"cut off":  {script: []llmtest.Reply{{Text: "Ye", Stop: llm.StopLength}}, outline: "<Ye", err: "cut off"},
-		"silent":   {script: []llmtest.Reply{{}}, outline: "<", notice: "without an answer"},
-		"declined": {script: []llmtest.Reply{{Stop: llm.StopRefused}}, outline: "<", err: "declined"},
-		"bad key":  {script: []llmtest.Reply{{Status: 401}}, outline: "<", err: "ANTHROPIC_API_KEY"},
-		"too long": {script: []llmtest.Reply{llmtest.Overflow()}, outline: "<", err: "shorten the prompt"},
-		"steps":    {script: []llmtest.Reply{calls("x", "{}"), calls("x", "{}")}, outline: "< +x -x < +x -x", err: "limit on steps (2)"},
+		"retry":       {script: []llmtest.Reply{{Text: "void", Drop: true}, llmtest.Say("Yes.")}, outline: "retry <Yes."},
+		"cut off":     {script: []llmtest.Reply{{Text: "Ye", Stop: llm.StopLength}}, outline: "<Ye", err: "cut off"},
+		"all thought": {script: []llmtest.Reply{{Reasoning: "Hm", Stop: llm.StopLength}}, outline: "<", err: "lower the effort"},
+		"silent":      {script: []llmtest.Reply{{}}, outline: "<", notice: "without an answer"},
+		"declined":    {script: []llmtest.Reply{{Stop: llm.StopRefused}}, outline: "<", err: "declined"},
+		"bad key":     {script: []llmtest.Reply{{Status: 401}}, outline: "<", err: "ANTHROPIC_API_KEY"},
+		"too long":    {script: []llmtest.Reply{llmtest.Overflow()}, outline: "<", err: "shorten the prompt"},
+		"steps":       {script: []llmtest.Reply{calls("x", "{}"), calls("x", "{}")}, outline: "< +x -x < +x -x", err: "limit on steps (2)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, llmtest.Anthropic, setup{}, append(tc.script, llmtest.Say("Next."))...)
@@ -314,11 +315,12 @@ func TestAFailureToSaveIsToldOnceAndLosesNothing(t *testing.T) {
 }
 
 func TestAResumeKnowsWhichFilesHaveChanged(t *testing.T) {
-	w := newWorld(t, llmtest.Chat, setup{}, calls("read", `{"path":"a"}`, "read", `{"path":"b"}`), llmtest.Say("Read."),
+	w := newWorld(t, llmtest.Chat, setup{}, calls("read", `{"path":"a"}`, "read", `{"path":"b"}`), llmtest.Say("Read."), llmtest.Say("Notes."),
 		calls("write", `{"path":"a","content":"x"}`, "write", `{"path":"b","content":"x"}`), llmtest.Say("Done."))
 	w.write(filepath.Join(w.dir, "a"), "old")
 	w.write(filepath.Join(w.dir, "b"), "old")
 	w.say("look")
+	w.must(w.Compact(t.Context(), "", agent.Frontend{}))
 	w.restart(func() { w.write(filepath.Join(w.dir, "a"), "the user's work") })
 	w.say("write")
 	w.wantResults("!has changed since", "Wrote 1 byte")

@@ -30,6 +30,8 @@ type Entry struct {
 
 	// Found names tools that the model is offered from here on.
 	Found []string `json:"found,omitempty"`
+	// Seen has the files that the message shows or changes. A summary has all so far.
+	Seen []tool.Seen `json:"seen,omitempty"`
 }
 
 // Outcome is what is known of a call, beside what the model saw.
@@ -39,8 +41,6 @@ type Outcome struct {
 	Diff    string `json:"diff,omitempty"`
 	Refused bool   `json:"refused,omitempty"`
 	Millis  int64  `json:"ms,omitempty"`
-
-	Seen *tool.Seen `json:"seen,omitempty"`
 }
 
 // Compaction marks a message that stands in for all before it, except the last

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/host/host/internal/llm"
+	"github.com/host/host/internal/tool"
 )
 
 const fixture = "testdata/v1/conversation.jsonl"
@@ -89,9 +90,10 @@ func TestVersion1(t *testing.T) {
 		{
 			Message: &llm.Message{Role: llm.User, Parts: []llm.Part{{Kind: llm.KindResult, Result: &llm.Result{CallID: "c1", Text: "Edited a.txt"}}}},
 			Outcome: &Outcome{Tool: "edit", Diff: "-old\n+the\n", Millis: 2},
+			Seen:    []tool.Seen{{Path: "/home/user/project/a.txt", Stamp: "5891b5b522d5df086d0ff0b110fbd9d2"}},
 		},
 		{Message: llm.UserMessage("Notes: the user wants a typo fixed."), Compaction: &Compaction{Keep: 2}, Found: []string{"mcp__git__commit"}},
-		{Message: &llm.Message{Role: llm.Assistant, Model: "anthropic/test", Parts: []llm.Part{{Kind: llm.KindText, Text: "Fixed."}}}},
+		{Message: &llm.Message{Role: llm.Assistant, Model: "anthropic/test", Parts: []llm.Part{{Kind: llm.KindText, Text: "Fixed."}}}, Unfinished: true},
 	}
 	for name, data := range map[string][]byte{
 		"as written":      data,

@@ -16,7 +16,7 @@ type Result struct {
 	Images  []Image
 	IsError bool
 	Diff    string // A unified diff of the change to a file, for display.
-	Seen    *Seen  // The file that the call read or wrote, if any.
+	Seen    []Seen // The file that the call read or wrote, if any.
 
 	// MCP is the result as a server sent it, if one did.
 	MCP json.RawMessage

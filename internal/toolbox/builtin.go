@@ -54,7 +54,7 @@ func (b *Box) callBuiltin(ctx context.Context, request Request, call launch.Call
 	result, stamp := b.builtins[request.Tool.Name].Call(ctx, call)
 	if stamp != "" && remembers {
 		b.stamps.Store(call.Path, stamp)
-		result.Seen = &tool.Seen{Path: call.Path, Stamp: stamp}
+		result.Seen = []tool.Seen{{Path: call.Path, Stamp: stamp}}
 	}
 	return result
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/host/host/internal/tool"
 )
 
-// overflowAge is how long a conversation's overflow files outlast the newest of them.
+// overflowAge is how long an overflow file is kept.
 const overflowAge = 7 * 24 * time.Hour
 
 // overflow is the folder for the whole of results that are too long for a model.
@@ -33,6 +33,9 @@ func (b *Box) Begin(conversation string, seen ...tool.Seen) {
 }
 
 func (b *Box) cap(request Request, result tool.Result) tool.Result {
+	if b.options.Serving { // It may never get to Close.
+		b.daily.Do(b.overflow.Load().prune)
+	}
 	if request.Whole {
 		return result
 	}
@@ -71,16 +74,19 @@ func (o *overflow) save(text string) (path string, err error) {
 	return file.Name(), err
 }
 
-// prune removes old conversations' folders. Only a run that added one looks.
+// prune removes old files, and old conversations' folders. Only a run that added one looks.
 func (o *overflow) prune() {
-	if _, err := os.Stat(o.dir); err != nil {
-		return
+	if _, err := os.Stat(o.dir); err == nil {
+		removeOld(o.dir)
+		removeOld(filepath.Dir(o.dir))
 	}
-	parent := filepath.Dir(o.dir)
-	entries, _ := os.ReadDir(parent)
+}
+
+func removeOld(dir string) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > overflowAge {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/time/rate"
 
 	"github.com/host/host/internal/config"
 	"github.com/host/host/internal/launch"
@@ -39,13 +41,14 @@ type Box struct {
 
 	catalog  atomic.Pointer[Catalog]
 	overflow atomic.Pointer[overflow]
+	daily    rate.Sometimes
 	stamps   sync.Map // By path: the content that the agent last saw there.
 	changing sync.Mutex
 }
 
 // New returns a Box. It starts no process.
 func New(gate *permission.Gate, set *servers.Set, options Options) *Box {
-	b := &Box{options: options, gate: gate, servers: set, builtins: map[string]*launch.Tool{}}
+	b := &Box{options: options, gate: gate, servers: set, builtins: map[string]*launch.Tool{}, daily: rate.Sometimes{Interval: 24 * time.Hour}}
 	b.public, _ = config.WithoutSecrets(options.Config().WithoutModelKeys(options.Environ))
 	for _, spec := range tool.Builtins() {
 		b.builtins[spec.Name] = launch.NewTool(spec.Name, b.public, options.Log)

@@ -37,7 +37,7 @@ func (s *screen) attach(ctx context.Context, text string) (agent.Input, error) {
 			return input, fmt.Errorf("not sent, because @%s could not be read; Up brings the message back", name)
 		}
 		input.Text += fmt.Sprintf("%s%q>\n%s\n</attachment>", attachmentStart, name, result.Text)
-		input.Images = append(input.Images, result.Images...)
+		input.Images, input.Seen = append(input.Images, result.Images...), append(input.Seen, result.Seen...)
 	}
 	return input, nil
 }

@@ -1,5 +1,5 @@
 // Package briefing writes the system prompt: how to work, where, the user's and
-// the project's instructions, the skills on hand, and what MCP servers advise.
+// the project's instructions, and the skills on hand.
 // A file that cannot be used is left out with a notice, never an error.
 package briefing
 
