@@ -53,6 +53,13 @@ func inherited(start, workDir string) *gitignore.Rules {
 	return rules
 }
 
+// ignoresAll reports whether dir is ignored by way of its contents, as .venv is
+// by a * of its own. Who names it wants to see in it all the same.
+func ignoresAll(rules *gitignore.Rules, dir string) bool {
+	anyName := join(dir, "\x00any name\x00")
+	return rules.Ignores(anyName, false) && rules.Ignores(anyName, true)
+}
+
 // lineage lists the folders from the top of start's repository down to start.
 // Outside a repository the working folder is the top, if start lies in it.
 func lineage(start, workDir string) []string {

@@ -70,6 +70,7 @@ func List(ctx context.Context, call *plugin.Call, glob Glob, symlinks bool) (*Li
 	w := &walk{
 		glob:     glob,
 		symlinks: symlinks,
+		workDir:  call.Dir,
 		screen:   tool.Screen{Denied: screen.GetDenied(), Secret: screen.GetSecret(), Allowed: screen.GetAllowed()},
 	}
 	start := filepath.Join(call.Path, glob.base)
@@ -87,6 +88,7 @@ func List(ctx context.Context, call *plugin.Call, glob Glob, symlinks bool) (*Li
 type walk struct {
 	glob     Glob
 	symlinks bool
+	workDir  string
 	screen   tool.Screen
 	prefix   int // How much of a path the glob does not see.
 	helpers  *errgroup.Group
@@ -110,6 +112,9 @@ func (w *walk) folder(ctx context.Context, dir string, rules *gitignore.Rules, d
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
 	rules = enter(rules, dir, has(".git"), has(".gitignore"))
+	if depth == 1 && dir != w.workDir && !has(".git") && ignoresAll(rules, dir) {
+		rules = nil
+	}
 
 	var paths []string
 	for _, entry := range entries {

@@ -83,11 +83,13 @@ func TestRandomIgnoreFilesAgreeWithGit(t *testing.T) {
 
 func TestWhereRulesComeFrom(t *testing.T) {
 	f := tooltest.New(t, map[string]string{
-		".gitignore":     "*.o\nbuild/**\n",
-		"plain/a.o":      "",
-		"plain/b":        "",
-		"build/deep/c.o": "",
-		"repo/a.o":       "",
+		".gitignore":      "*.o\nbuild/**\n",
+		"plain/a.o":       "",
+		"plain/b":         "",
+		"build/deep/c.o":  "",
+		"repo/a.o":        "",
+		"venv/.gitignore": "*\n",
+		"venv/lib/a":      "",
 	})
 	repo := tooltest.At(t, f.Path("repo"))
 	repo.Git("init", "-q")
@@ -101,6 +103,8 @@ func TestWhereRulesComeFrom(t *testing.T) {
 		".":          {".gitignore", "linked/d", "plain/b", "repo/a.o"},
 		"plain":      {"plain/b"},        // With no repository, the working folder's rules hold.
 		"build/deep": {"build/deep/c.o"}, // An ignored folder is listed if it is named.
+		"build":      {"build/deep/c.o"},
+		"venv":       {"venv/.gitignore", "venv/lib/a"},
 	} {
 		if got := list(t, f, start); !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", start, got, want)
