@@ -2,9 +2,11 @@
 
 package proc
 
+import "syscall"
+
 // Without a subreaper, orphans go to init, and a tree is its process group alone.
 
-func adoptOrphans()              {}
-func killDescendants(int)        {}
-func killAdopted(func(int) bool) {}
-func (*tree) claims(int) bool    { return false }
+func adoptOrphans()                         {}
+func signalDescendants(int, syscall.Signal) {}
+func killAdopted(func(int) bool)            {}
+func (*tree) claims(int) bool               { return false }

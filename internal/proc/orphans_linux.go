@@ -112,9 +112,10 @@ func killUntilNone(victims func() []int) {
 	}
 }
 
-func killDescendants(pid int) {
-	for _, below := range descendants(pid) {
-		_ = unix.Kill(below, unix.SIGKILL)
+// signalDescendants starts with the deepest, which so have the longest to act on it.
+func signalDescendants(pid int, sig unix.Signal) {
+	for _, below := range slices.Backward(descendants(pid)) {
+		_ = unix.Kill(below, sig)
 	}
 }
 

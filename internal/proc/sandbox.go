@@ -53,7 +53,7 @@ func (s Sandbox) Explain(output []byte) string {
 	}
 	if !s.Network && mentions("unreachable", "enetunreach", "resolve host", "name resolution", "eai_again", "enotfound",
 		"no such host", "dial tcp", "connection refused", "econnrefused", "failed to connect", "couldn't connect") {
-		notes = append(notes, "There is no network, unless a network: rule names the command. A server that the same command starts can be reached.")
+		notes = append(notes, "There is no network, unless network: rules name every command of the line; try the one that needs it alone. A server that the same command starts can be reached.")
 	}
 	if notes == nil {
 		return ""

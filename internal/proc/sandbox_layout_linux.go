@@ -128,6 +128,15 @@ func (l *layout) accessTo(path string) access {
 	return readOnly
 }
 
+func (l *layout) mountsBelow(dir string) bool {
+	for path, a := range l.mounts {
+		if a != hidden && strings.HasPrefix(path, dir+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 // args returns the layout as bubblewrap's options, folders before what they hold.
 func (l *layout) args() []string {
 	var mounts, seals []string
@@ -145,6 +154,9 @@ func (l *layout) args() []string {
 			mounts = append(mounts, "--ro-bind", cmp.Or(l.standIns[path], path), path)
 		case hidden:
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				if l.accessTo(filepath.Dir(path)) == writable && !l.mountsBelow(path) {
+					mounts = append(mounts, "--perms", "0000") // In a folder that was just empty, Git would commit the files as deleted.
+				}
 				mounts, seals = append(mounts, "--tmpfs", path), append(seals, "--remount-ro", path)
 			} else if err == nil {
 				mounts = append(mounts, "--ro-bind", os.DevNull, path)

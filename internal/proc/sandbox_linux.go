@@ -61,11 +61,12 @@ func (s Sandbox) Wrap(cmd *exec.Cmd) (cleanup func(), err error) {
 		l.mount(cache, writable)
 	}
 	needed := append([]string{dir, cmd.Path}, cmd.Args[1:]...)
+	env := map[string]string{}
 	for _, variable := range cmd.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); name == "HOME" || name == "PATH" {
-			needed = append(needed, filepath.SplitList(value)...)
-		}
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
 	}
+	needed = slices.Concat(needed, []string{env["HOME"]}, filepath.SplitList(env["PATH"]))
 	if err := l.plan(s, needed); err != nil {
 		l.release()
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
@@ -79,7 +80,7 @@ func (s Sandbox) Wrap(cmd *exec.Cmd) (cleanup func(), err error) {
 	if s.Network {
 		args = append(args, "--share-net")
 	}
-	args = append(args,
+	args = append(append(args, keepInstalled(env)...),
 		"--setenv", "TMPDIR", "/tmp",
 		"--setenv", "XDG_CACHE_HOME", cache,
 		"--setenv", "GOCACHE", filepath.Join(cache, "go-build"),
@@ -87,4 +88,19 @@ func (s Sandbox) Wrap(cmd *exec.Cmd) (cleanup func(), err error) {
 		"--chdir", dir, "--", cmd.Path)
 	cmd.Path, cmd.Args = bwrap, append(args, cmd.Args[1:]...)
 	return sync.OnceFunc(l.release), nil
+}
+
+// keepInstalled points the tools that install programs in the user's cache at
+// those, which are read-only. With no network they could not fetch them again.
+func keepInstalled(env map[string]string) (args []string) {
+	cache := cmp.Or(env["XDG_CACHE_HOME"], filepath.Join(env["HOME"], ".cache"))
+	for name, dir := range map[string]string{
+		"COREPACK_HOME": "node/corepack", "PLAYWRIGHT_BROWSERS_PATH": "ms-playwright",
+		"POETRY_VIRTUALENVS_PATH": "pypoetry/virtualenvs", "PRE_COMMIT_HOME": "pre-commit",
+	} {
+		if env[name] == "" && has(cache, dir) {
+			args = append(args, "--setenv", name, filepath.Join(cache, dir))
+		}
+	}
+	return args
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/host/host/internal/hosttest"
 	"github.com/host/host/internal/proc"
@@ -135,6 +136,33 @@ func TestSandboxStashesAndCleansBesidePlaceholders(t *testing.T) {
 	c := confine(t, "git init -q; echo 1 > a; git add a; git commit -qm a; echo 2 > a; touch b")
 	c.ReadOnly = []string{c.path(".agents"), c.path(".mcp.json")}
 	c.works("git stash -u; grep 1 a; git stash pop; git clean -fd; test ! -e b")
+}
+
+func TestSandboxCommitsNoHiddenFolderAsDeleted(t *testing.T) {
+	c := confine(t, "git init -q; mkdir secrets; touch a secrets/k; git add .; git commit -qm first")
+	c.Hidden = []string{c.path("secrets")}
+	c.works("echo 1 > a; git commit -qam second; touch b; git add -A; git commit -qm third")
+	c.stopped("cat secrets/k")
+	c.outside("git show HEAD:secrets/k HEAD:b")
+}
+
+func TestASandboxedCommandGetsToCleanUp(t *testing.T) {
+	c := confine(t, ":")
+	cmd := c.command("trap 'rm lock; exit' TERM; touch lock; while :; do sleep 1 & wait; done")
+	defer c.wrap(cmd)()
+	process, err := proc.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.outside("until test -e lock; do sleep 0.01; done")
+	process.Stop(time.Minute)
+	c.outside("test ! -e lock")
+}
+
+func TestSandboxKeepsProgramsInstalledInTheCache(t *testing.T) {
+	c := confine(t, "mkdir -p ~/.cache/node/corepack; touch ~/.cache/node/corepack/pnpm")
+	c.works(`test -e $COREPACK_HOME/pnpm; test -z "$PRE_COMMIT_HOME"`)
+	c.stopped("touch $COREPACK_HOME/pnpm")
 }
 
 func TestSandboxHoldsAGitFile(t *testing.T) {

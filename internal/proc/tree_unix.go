@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync/atomic"
 	"syscall"
 
@@ -19,13 +20,14 @@ const markVariable = "HOST_PROCESS_TREE"
 
 // tree is a process group, and on Linux whatever has strayed from it.
 type tree struct {
-	leader int
-	mark   string
-	exited atomic.Bool
+	leader    int
+	mark      string
+	sandboxed bool
+	exited    atomic.Bool
 }
 
 func (t *tree) start(cmd *exec.Cmd, detached bool) error {
-	t.mark = rand.Text()[:12]
+	t.mark, t.sandboxed = rand.Text()[:12], filepath.Base(cmd.Path) == "bwrap"
 	cmd.Env = append(cmd.Environ(), markVariable+"="+os.Getenv(markVariable)+t.mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: detached, Setpgid: !detached}
 	adoptOrphans()
@@ -42,14 +44,18 @@ func (t *tree) leaderExited() {
 }
 
 func (t *tree) terminate() {
-	family.signal(t.leader, unix.SIGTERM)
-	family.signal(t.leader, unix.SIGCONT) // A stopped process could not act on it.
+	signal := family.signal
+	if t.sandboxed && !t.exited.Load() { // Bubblewrap would not pass it on, but die and take all below with it.
+		signal = signalDescendants
+	}
+	signal(t.leader, unix.SIGTERM)
+	signal(t.leader, unix.SIGCONT) // A stopped process could not act on it.
 }
 
 func (t *tree) kill() {
 	if !t.exited.Load() {
-		family.signal(t.leader, unix.SIGSTOP) // Or a shell would go on to its next command.
-		killDescendants(t.leader)             // While they can still be found through it.
+		family.signal(t.leader, unix.SIGSTOP)     // Or a shell would go on to its next command.
+		signalDescendants(t.leader, unix.SIGKILL) // While they can still be found through it.
 	}
 	family.signal(t.leader, unix.SIGKILL)
 }
