@@ -85,6 +85,20 @@ func TestYoloAsksOnlyWhenADenyRuleMightApply(t *testing.T) {
 	w.expect(w.gate(config.Options{Mode: "yolo", Deny: []string{"bash:*"}}), expectations{refused: []string{"bash > x", "bash ("}})
 }
 
+func TestArgumentsAreJudgedAsPaths(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"build/a", "sub/x.db", "../y.db"} {
+		w.write(name, "")
+	}
+	w.expect(w.gate(config.Options{Mode: "yolo", Deny: []string{"read:build", "read:*.db"}}), expectations{
+		runs: []string{"bash go build ./...", "bash npm run build", "bash make build", "bash source a && cat x.db"},
+		refused: []string{
+			"bash ls build", "bash git add build", "bash go run build/a",
+			"bash source a && cat sub/x.db", "bash cd ../project/sub && cat x.db", "bash cd $x; cat ~/y.db",
+		},
+	})
+}
+
 func TestPathsAreJudgedWhereTheyLead(t *testing.T) {
 	w := newWorld(t)
 	w.link("vendor", "../outside")
@@ -117,9 +131,9 @@ func TestProtectedPathsNeedARuleThatNamesThem(t *testing.T) {
 		"write .git", "write .git/hooks/x", "write sub/.git", "edit sub/deep/.GIT/config", "write .MCP.json", "write shared/servers.json",
 		"write .agents/config.json", "write .loop/settings.json", "write sub/.agents/mcp.json", "write ~/.loop/agent/plugins/x",
 	}
-	secret := []string{"read .env", "read sub/.ENV.local", "read tls.key", "read ~/.ssh/config", "grep ~/.aws", "read ~/.loop/agent/mcp-auth/a.json"}
-	w.expect(w.gate(config.Options{Mode: "accept-edits", Allow: []string{"write:/**", "read:/**"}}), expectations{
-		runs: []string{"write .gitignore", "write .github/x", "read .git/HEAD", "read .env.example", "read sub/testdata/tls.key"},
+	secret := []string{"read .env", "read sub/.ENV.local", "read tls.key", "read cert-key.pem", "read ~/.ssh/config", "grep ~/.aws", "read ~/.loop/agent/mcp-auth/a.json"}
+	w.expect(w.gate(config.Options{Mode: "accept-edits", Allow: []string{"write:/**", "read:/**", "read:~/.loop/agent"}}), expectations{
+		runs: []string{"read cacert.pem", "write .gitignore", "write .github/x", "read .git/HEAD", "read .env.example", "read sub/testdata/tls.key"},
 		asks: slices.Concat(guarded, secret),
 	})
 	w.expect(w.gate(config.Options{Allow: []string{"write:.git/hooks/*", "read:**/.env*", "read:~/.aws"}}), expectations{

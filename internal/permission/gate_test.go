@@ -212,7 +212,10 @@ func TestNobodyIsAskedAboutAChangeThatWouldFail(t *testing.T) {
 func TestNoRuleIsOfferedThatWouldBeWide(t *testing.T) {
 	w := newWorld(t)
 	g := w.gate(config.Options{})
-	for _, text := range []string{"bash rm *", "bash rm $x", "bash $x", "bash a > $x", "bash a " + strings.Repeat("b ", 200), "grep /", "grep ~", "write ."} {
+	for _, text := range []string{
+		"bash rm *", "bash rm $x", "bash $x", "bash a > $x", "bash a " + strings.Repeat("b ", 200), "grep /", "grep ~", "write .",
+		"bash python3 - <<E\nprint(1)\nE", "bash psql prod <<< 'select 1'", "bash cat a | node",
+	} {
 		if prompt, _, err := w.answer(g, text, Answer{Choice: Always}); err != nil || len(prompt.Rules)+len(g.Rules()) > 0 {
 			t.Errorf("%s: offered %q, error %v", text, prompt.Rules, err)
 		}

@@ -14,7 +14,7 @@ const (
 		id_rsa id_ecdsa id_ed25519 *.key *.pem`
 
 	// sampleNames look like those, and hold none.
-	sampleNames = `.env*.example .env*.sample .env*.template .env*.dist *cert*.pem`
+	sampleNames = `.env*.example .env*.sample .env*.template .env*.dist *cert.pem *certs.pem *certificate.pem *certificates.pem`
 
 	// homeSecrets are where programs keep credentials, below the home folder.
 	homeSecrets = `.ssh .gnupg .aws .azure .kube .docker .password-store .mozilla

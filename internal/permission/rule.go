@@ -85,6 +85,8 @@ func (p *Policy) parseRule(from config.Rule) (kind, *rule, error) {
 	switch {
 	case k == kinds:
 		err = errors.New("it must start with mcp:, bash:, network:, read: (for grep and glob too) or write: (for edit too)")
+	case pattern == "" && k >= readRule:
+		err = fmt.Errorf("it has no pattern; %s:** matches the whole project", k)
 	case pattern == "":
 		err = fmt.Errorf("it has no pattern; %s:* matches everything", k)
 	case from.Deny && holdsAnother(pattern):
@@ -98,7 +100,7 @@ func (p *Policy) parseRule(from config.Rule) (kind, *rule, error) {
 	default:
 		if r.paths, err = p.parsePaths(pattern, from.Deny); err == nil {
 			bare := strings.ReplaceAll(r.paths[0], "*", "")
-			r.explicit = p.isGuarded(bare) || restricts(p.secret, strings.TrimRight(bare, "/"))
+			r.explicit = k == writeRule && p.isGuarded(bare) || restricts(p.secret, strings.TrimRight(bare, "/"))
 		}
 	}
 	if err != nil {

@@ -46,10 +46,8 @@ func (w *walker) run(env []string, words []word) (ok []string) {
 	}
 	w.add(env, words)
 	name, args := program(words[0].text), words[1:]
-	if name != "echo" && name != "printf" {
-		for _, arg := range args {
-			w.file(arg, Mention)
-		}
+	for _, arg := range operands(name, args) {
+		w.file(arg, Mention)
 	}
 	switch {
 	case !words[0].known():
@@ -66,6 +64,21 @@ func (w *walker) run(env []string, words []word) (ok []string) {
 		w.via, w.depth = via, w.depth-1
 	}
 	return nil
+}
+
+// operands returns the arguments that may be paths. The "build" of `go build`
+// is none, whatever folder there is of that name.
+func operands(name string, args []word) []word {
+	switch name {
+	case "echo", "printf":
+		return nil
+	case "bazel", "cargo", "docker", "dotnet", "git", "go", "gradle", "gradlew", "make", "mvn", "npm", "pnpm", "swift", "uv", "yarn":
+		if len(args) > 1 && args[0].text == "run" && !strings.ContainsAny(args[1].text, "./") {
+			return args[2:]
+		}
+		return args[min(1, len(args)):]
+	}
+	return args
 }
 
 // program gives the name that a command has wherever it is installed.
@@ -136,9 +149,15 @@ func (w *walker) builtin(name string, args []word) {
 
 // scriptFile accepts a script in a file, which is a program like any other, but not one that the line feeds in.
 func (w *walker) scriptFile(args []word) {
-	if len(args) == 0 || !args[0].known() || strings.Contains(args[0].text, "dev/") || strings.Contains(args[0].text, "proc/") {
+	if len(args) == 0 || !args[0].known() || isStream(path.Clean(args[0].text)) {
 		w.opaque("a shell would run text that is not known yet")
 	}
+}
+
+// isStream allows for a relative path, but not for every project with a folder named dev.
+func isStream(name string) bool {
+	return strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") ||
+		strings.Contains(name, "dev/std") || strings.Contains("/"+name, "/fd/") || strings.Contains(name, "proc/self/")
 }
 
 func afterDashes(args []word) []word {

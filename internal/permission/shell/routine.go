@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // routines are commands whose arguments differ on nearly every run, so that an
 // exact rule would never match again. They look, build, test or commit. None is
@@ -15,7 +18,8 @@ const routines = `git status,git diff,git log,git show,git blame,git add,git com
 	`dotnet test,dotnet build,ls,timeout` // What timeout runs needs a rule of its own.
 
 // Rule returns the narrowest useful pattern that allows the command, and whether
-// it is fit to save: one that needs a wildcard for what is not known is not.
+// it is fit to save: one that needs a wildcard for what is not known is not,
+// nor is one that would allow any script.
 func (c *Command) Rule() (text string, narrow bool) {
 	for routine := range strings.SplitSeq(routines, ",") {
 		if startsAs(c.Words, routine) {
@@ -24,7 +28,23 @@ func (c *Command) Rule() (text string, narrow bool) {
 			return text + " *", narrow
 		}
 	}
-	return c.Pattern()
+	text, narrow = c.Pattern()
+	return text, narrow && !c.obeysInput()
+}
+
+// obeysInput reports whether what the command does may be up to its standard
+// input, which no rule can spell out.
+func (c *Command) obeysInput() bool {
+	if len(c.Words) == 0 {
+		return false
+	}
+	switch strings.TrimRight(program(c.Words[0]), "0123456789.") {
+	case "cat", "tee":
+		return false
+	case "python", "node", "deno", "bun", "ruby", "perl", "php":
+		return c.fed || len(c.Words) == 1 || slices.Contains(c.Words, "-")
+	}
+	return c.fed
 }
 
 func startsAs(words []string, routine string) bool {

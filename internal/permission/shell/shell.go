@@ -47,6 +47,7 @@ type Command struct {
 
 	args         string // As in a [Pattern].
 	forms        []form
+	fed          bool // A here-document is its input.
 	literalTilde bool // A word starts with a quoted ~, which no pattern tells from the home folder.
 }
 
@@ -68,20 +69,21 @@ const (
 
 // Parse judges a command line.
 func Parse(line string, start Start) Script {
-	w := walker{start: start, dirs: []string{start.Dir}, via: -1}
+	w := walker{start: start, dirs: []string{start.Dir}, guesses: []string{start.Dir}, via: -1}
 	w.code(line)
 	return w.Script
 }
 
 type walker struct {
 	Script
-	start  Start
-	dirs   []string         // Every folder that the shell may be in; nil for any.
-	moves  int              // How many times that has changed.
-	lost   bool             // The folder may change at any moment from here on.
-	opened [Mention + 1]int // How many names have had each use.
-	via    int
-	depth  int
+	start   Start
+	dirs    []string         // Every folder that the shell may be in; nil for any.
+	guesses []string         // Where it probably is, if that is not known.
+	moves   int              // How many times that has changed.
+	lost    bool             // The folder may change at any moment from here on.
+	opened  [Mention + 1]int // How many names have had each use.
+	via     int
+	depth   int
 }
 
 // opaque keeps the first reason that is not "".
@@ -125,6 +127,9 @@ func (w *walker) stmt(s *syntax.Stmt, src string) (ok []string) {
 	for _, r := range s.Redirs {
 		w.redirect(r, src)
 	}
+	if slices.ContainsFunc(s.Redirs, isHereDocument) {
+		defer w.feed(len(w.Commands))
+	}
 	before, moves, opened := w.dirs, w.moves, w.opened
 	switch cmd := s.Cmd.(type) {
 	case nil:
@@ -166,6 +171,16 @@ func (w *walker) stmt(s *syntax.Stmt, src string) (ok []string) {
 		w.walk(cmd, src)
 	}
 	return w.dirs
+}
+
+func isHereDocument(r *syntax.Redirect) bool {
+	return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
+}
+
+func (w *walker) feed(from int) {
+	for i := from; i < len(w.Commands); i++ {
+		w.Commands[i].fed = true
+	}
 }
 
 // later judges code that runs at a time, and so in a folder, that is not known.
@@ -225,7 +240,11 @@ func (w *walker) file(name word, use Use) {
 	}
 	w.opened[use]++
 	paths := w.paths(name)
-	if paths == nil && use != Mention && !name.pipe {
+	switch {
+	case paths != nil:
+	case use == Mention: // Most are no path, so to ask about each would stop every line after a `source`.
+		paths = w.from(w.guesses, name)
+	case !name.pipe:
 		paths = []string{""}
 	}
 	for _, path := range paths {
@@ -235,18 +254,25 @@ func (w *walker) file(name word, use Use) {
 
 // paths returns every absolute path that name may stand for, or nil for any.
 func (w *walker) paths(name word) []string {
+	if w.lost {
+		return w.from(nil, name)
+	}
+	return w.from(w.dirs, name)
+}
+
+func (w *walker) from(dirs []string, name word) []string {
 	switch {
 	case !name.known():
 		return nil
 	case strings.HasPrefix(name.text, "/") || filepath.IsAbs(name.text):
 		return []string{name.text}
-	case w.lost || w.dirs == nil:
+	case dirs == nil:
 		return nil
 	case name.home:
 		return []string{w.start.Home + name.text[1:]}
 	}
-	paths := make([]string, len(w.dirs))
-	for i, dir := range w.dirs {
+	paths := make([]string, len(dirs))
+	for i, dir := range dirs {
 		paths[i] = dir + "/" + name.text
 	}
 	return paths
@@ -260,6 +286,9 @@ func (w *walker) cd(args []word) (ok []string) {
 		// Where .. leads depends on the symlinks that the shell came through.
 		if name != "" && name[0] != '-' && name[0] != '+' && !searched && !strings.Contains(name, "..") {
 			ok = w.paths(args[0])
+		}
+		if more := union(w.guesses, w.from(w.guesses, args[0])); more != nil {
+			w.guesses = more
 		}
 	}
 	w.dirs = union(w.dirs, ok)

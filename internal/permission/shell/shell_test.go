@@ -78,6 +78,7 @@ var everyday = []string{
 	`for f in *.go; do gofmt -l "$f"; done`, `[ -f "$f" ] && [ "$a" = "$b" ] && echo $((1 + 2)) "${#x}" "${a[@]}" ${x:-y} ${x%.go}`, `[[ $? -ne 0 ]]`,
 	`find . -name '*.go' -exec grep -l rm {} +`, `find "$d" -type f | xargs -r wc -l`, `while IFS= read -r line; do printf '%s\n' "$line"; done < f`,
 	`set -euo pipefail; source .venv/bin/activate; bash build.sh`, `export A="$B"; timeout 60 env A="$x" make`, `sleep 1 & wait $!`, `diff <(a) <(b)`,
+	`source ~/dev/app/env; bash scripts/dev/setup.sh`,
 }
 
 func TestEverydayLinesAreJudged(t *testing.T) {
