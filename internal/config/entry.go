@@ -50,6 +50,10 @@ type OAuth struct {
 	ClientMetadataURL string   `json:"clientMetadataUrl,omitempty"`
 	CallbackPort      int      `json:"callbackPort,omitempty"`
 	Scopes            []string `json:"scopes,omitempty"`
+
+	RedirectURI       string `json:"redirectUri,omitempty"`
+	IssuerMetadataURL string `json:"authServerMetadataUrl,omitempty"`
+	SendResource      *bool  `json:"resource,omitempty"` // Nil for yes.
 }
 
 // Sandbox confines a stdio server. `"sandbox": true` is the zero Sandbox.

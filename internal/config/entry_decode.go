@@ -144,6 +144,16 @@ func (d *decoder) oauthKey(e *Entry, f field) {
 		e.OAuth.ClientMetadataURL = d.text(f)
 	case "callbackport":
 		e.OAuth.CallbackPort = d.count(f, math.MaxUint16)
+	case "redirecturi":
+		e.OAuth.RedirectURI = d.text(f)
+	case "authservermetadataurl":
+		e.OAuth.IssuerMetadataURL = d.text(f)
+	case "resource":
+		if f.Kind() != jsonc.Bool { // Another client's name for the server.
+			d.ignore(f)
+			break
+		}
+		e.OAuth.SendResource = new(d.flag(f))
 	case "scopes", "scope":
 		e.OAuth.Scopes = strings.Fields(strings.Join(d.list(f), " "))
 	default:

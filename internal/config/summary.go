@@ -67,6 +67,7 @@ func describe(s Server, row func(label, text string)) {
 	row("CA file", quoteAll(e.CAFile))
 	if e.OAuth != nil {
 		row("client", quoteAll(e.OAuth.ClientID, maskURL(e.OAuth.ClientMetadataURL)))
+		row("issuer", quoteAll(maskURL(e.OAuth.IssuerMetadataURL)))
 		row("scopes", quoteAll(e.OAuth.Scopes...))
 	}
 	if e.Sandbox != nil {

@@ -154,8 +154,11 @@ func (e Entry) MapStrings(f func(string) string) Entry {
 	e.Command, e.Args, e.Env, e.EnvFile, e.Cwd = f(e.Command), list(e.Args), table(e.Env), f(e.EnvFile), f(e.Cwd)
 	e.URL, e.Headers, e.CAFile, e.ProtocolVersion = f(e.URL), table(e.Headers), f(e.CAFile), f(e.ProtocolVersion)
 	e.EnabledTools, e.DisabledTools = list(e.EnabledTools), list(e.DisabledTools)
-	if o := e.OAuth; o != nil {
-		e.OAuth = &OAuth{f(o.ClientID), f(o.ClientSecret), f(o.ClientMetadataURL), o.CallbackPort, list(o.Scopes)}
+	if e.OAuth != nil {
+		o := *e.OAuth
+		o.ClientID, o.ClientSecret, o.ClientMetadataURL, o.Scopes = f(o.ClientID), f(o.ClientSecret), f(o.ClientMetadataURL), list(o.Scopes)
+		o.RedirectURI, o.IssuerMetadataURL = f(o.RedirectURI), f(o.IssuerMetadataURL)
+		e.OAuth = &o
 	}
 	if s := e.Sandbox; s != nil {
 		e.Sandbox = &Sandbox{list(s.Writable), s.Network}

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -11,9 +12,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/host/host/internal/config"
 )
 
 const loginTimeout = 3 * time.Minute
@@ -24,6 +26,7 @@ var errTimeout = errors.New("waiting for the browser: no answer came in three mi
 // waiting until it can be told how the sign-in ended.
 type callback struct {
 	url     string // The redirect URI.
+	path    string
 	state   string
 	answers chan url.Values // Holds the first query with the right state.
 
@@ -33,25 +36,39 @@ type callback struct {
 	outcome  error // Set before finished is closed.
 }
 
-// listen starts a callback on the configured port. Without one it prefers the
-// port of an earlier redirect URI, whose registration can then be used again.
-func listen(name string, port int, earlier string) (*callback, error) {
+// listen starts a callback at the configured URI or port. With neither it prefers
+// the port of an earlier redirect URI, whose registration can then be used again.
+func listen(name string, settings config.OAuth, earlier string) (*callback, error) {
 	on := func(port string) (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:"+port) }
-	first := strconv.Itoa(port)
-	if u, err := url.Parse(earlier); port == 0 && err == nil && u.Port() != "" {
-		first = u.Port()
+	uri, key := fmt.Sprintf("http://127.0.0.1:%d/callback", settings.CallbackPort), "callbackPort"
+	switch {
+	case settings.RedirectURI != "":
+		uri, key = settings.RedirectURI, "redirectUri"
+	case settings.CallbackPort == 0:
+		key = ""
+		if strings.HasPrefix(earlier, "http://127.0.0.1:") {
+			uri = earlier
+		}
 	}
-	listener, err := on(first)
-	if err != nil && port != 0 {
-		return nil, fmt.Errorf(`listening for the browser on port %d, which "callbackPort" names: %w`, port, err)
+	at, err := url.Parse(uri)
+	if err != nil || at.Scheme != "http" || at.Port() == "" || at.Hostname() != "127.0.0.1" && at.Hostname() != "localhost" {
+		return nil, errors.New(`"redirectUri" must start with http://localhost:PORT or http://127.0.0.1:PORT`)
+	}
+	listener, err := on(at.Port())
+	if err != nil && key != "" {
+		return nil, fmt.Errorf("listening for the browser on port %s, which %q names: %w", at.Port(), key, err)
 	}
 	if err != nil {
 		if listener, err = on("0"); err != nil {
 			return nil, fmt.Errorf("listening for the browser: %w", err)
 		}
 	}
+	if key == "" {
+		at.Host = listener.Addr().String()
+	}
 	c := &callback{
-		url:      "http://" + listener.Addr().String() + "/callback",
+		url:      at.String(),
+		path:     cmp.Or(at.Path, "/"),
 		state:    rand.Text(),
 		answers:  make(chan url.Values, 1),
 		name:     name,
@@ -68,7 +85,7 @@ func listen(name string, port int, earlier string) (*callback, error) {
 
 func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := r.URL.Query()
-	if r.URL.Path != "/callback" || !hasState(answer, c.state) {
+	if r.URL.Path != c.path || !hasState(answer, c.state) {
 		page(w, http.StatusBadRequest, "Not this sign-in", "host is still waiting. Use the URL that it printed last.")
 		return
 	}
@@ -120,7 +137,7 @@ func await(ctx context.Context, answers <-chan url.Values, state string, prompt 
 			if answer.Has("state") && !answer.Has("code_challenge") {
 				prompt.Notice("Refused: that URL's state belongs to another sign-in. Paste the one that this sign-in led to.")
 			} else {
-				prompt.Notice("That is not the redirect URL. Paste the whole address that the browser ended on; it starts with http://127.0.0.1.")
+				prompt.Notice("That is not the redirect URL. Paste the whole address that the browser ended on; it starts with http://127.0.0.1 or http://localhost.")
 			}
 		}
 	}

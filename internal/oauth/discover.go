@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,7 @@ type authority struct {
 }
 
 // discover finds the authorization server of an MCP server. metadataURL may be "".
-func discover(ctx context.Context, web *http.Client, server *url.URL, metadataURL string) (*authority, error) {
+func (s *Source) discover(ctx context.Context, web *http.Client, server *url.URL, metadataURL string) (*authority, error) {
 	resource, err := findResource(ctx, web, server, metadataURL)
 	if err != nil {
 		return nil, fmt.Errorf("reading the server's resource metadata: %w", err)
@@ -37,9 +38,18 @@ func discover(ctx context.Context, web *http.Client, server *url.URL, metadataUR
 	if !published {
 		resource = &oauthex.ProtectedResourceMetadata{Resource: origin + server.EscapedPath(), AuthorizationServers: []string{origin}}
 	}
+	if named := s.settings.IssuerMetadataURL; named != "" {
+		meta, err := namedIssuer(ctx, web, named)
+		if err != nil {
+			return nil, fmt.Errorf(`reading "authServerMetadataUrl": %w`, err)
+		}
+		return &authority{meta, resource.Resource, resource.ScopesSupported}, nil
+	}
 	issuer := strings.TrimSuffix(resource.AuthorizationServers[0], "/")
 	meta, err := auth.GetAuthServerMetadata(ctx, issuer, web)
 	switch {
+	case err != nil && (strings.Contains(err.Error(), "does not match") || strings.Contains(err.Error(), "PKCE")):
+		err = fmt.Errorf(`%w; if you trust it, put the URL of that metadata in "oauth": {"authServerMetadataUrl": "URL"}`, err)
 	case err != nil:
 	case meta != nil:
 		err = vetIssuer(meta)
@@ -57,6 +67,22 @@ func discover(ctx context.Context, web *http.Client, server *url.URL, metadataUR
 		return nil, fmt.Errorf("reading the metadata of the authorization server %s: %w", issuer, err)
 	}
 	return &authority{meta, resource.Resource, resource.ScopesSupported}, nil
+}
+
+// namedIssuer reads metadata that the user vouches for. It may name any issuer,
+// as Atlassian's does, or say nothing of PKCE, as Entra's does.
+func namedIssuer(ctx context.Context, web *http.Client, place string) (*oauthex.AuthServerMeta, error) {
+	var meta oauthex.AuthServerMeta
+	if err := fetch(ctx, web, place, &meta); err != nil || meta.Issuer == "" {
+		return nil, cmp.Or(err, errors.New("it holds no authorization server's metadata"))
+	}
+	if meta.CodeChallengeMethodsSupported == nil {
+		meta.CodeChallengeMethodsSupported = []string{"S256"}
+	}
+	if meta.RegistrationEndpoint != "" && requireSecure(meta.RegistrationEndpoint) != nil {
+		meta.RegistrationEndpoint = ""
+	}
+	return &meta, vetIssuer(&meta)
 }
 
 func vetIssuer(meta *oauthex.AuthServerMeta) error {
@@ -81,11 +107,11 @@ func findResource(ctx context.Context, web *http.Client, server *url.URL, metada
 		if place == "" {
 			continue
 		}
-		resource, err := fetchResource(ctx, web, place)
-		switch {
+		resource := new(oauthex.ProtectedResourceMetadata)
+		switch err := fetch(ctx, web, place, resource); {
 		case err != nil:
 			return nil, err
-		case resource == nil:
+		case resource.Resource == "":
 			continue
 		case !covers(resource.Resource, server):
 			return nil, fmt.Errorf("it describes %q, which is not this server", resource.Resource)
@@ -97,32 +123,28 @@ func findResource(ctx context.Context, web *http.Client, server *url.URL, metada
 	return nil, nil
 }
 
-// fetchResource returns nil if place holds no metadata.
-func fetchResource(ctx context.Context, web *http.Client, place string) (*oauthex.ProtectedResourceMetadata, error) {
+// fetch decodes the document at place into metadata, if there is one.
+func fetch(ctx context.Context, web *http.Client, place string, metadata any) error {
 	if err := requireSecure(place); err != nil {
-		return nil, err
+		return err
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, place, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	req.Header.Set("Accept", "application/json")
 	resp, err := web.Do(req)
 	if err != nil {
-		return nil, httpclient.Explain(err)
+		return httpclient.Explain(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusInternalServerError {
-		return nil, fmt.Errorf("HTTP %s", resp.Status)
+		return fmt.Errorf("HTTP %s", resp.Status)
 	}
-	// Some sites answer every path with 200 and their home page.
-	var resource oauthex.ProtectedResourceMetadata
-	found := resp.StatusCode == http.StatusOK &&
-		json.NewDecoder(io.LimitReader(resp.Body, maxMetadataBytes)).Decode(&resource) == nil && resource.Resource != ""
-	if !found {
-		return nil, nil
+	if resp.StatusCode == http.StatusOK { // Some sites answer every path so, with their home page.
+		_ = json.NewDecoder(io.LimitReader(resp.Body, maxMetadataBytes)).Decode(metadata)
 	}
-	return &resource, nil
+	return nil
 }
 
 // covers reports whether resource is the server or a parent of it. A token for

@@ -26,13 +26,13 @@ type grant struct {
 	Version  int    `json:"version"`
 	URL      string `json:"url"`
 	Issuer   string `json:"issuer"`
-	Resource string `json:"resource"`
+	Resource string `json:"resource"` // Empty if the issuer is not to be told.
 	// MetadataURL is where the server's challenge pointed, for a sign-in that no refusal prompts.
-	MetadataURL string `json:"metadata_url,omitempty"`
-	TokenURL    string `json:"token_url"`
-	Client      client `json:"client,omitzero"`
-	// Scopes is what the next sign-in asks for: those of the last, and those demanded since.
-	Scopes       []string  `json:"scopes,omitempty"`
+	MetadataURL  string    `json:"metadata_url,omitempty"`
+	TokenURL     string    `json:"token_url"`
+	Client       client    `json:"client,omitzero"`
+	Scopes       []string  `json:"scopes,omitempty"`          // Those that were asked for.
+	Demanded     []string  `json:"demanded_scopes,omitempty"` // Those for lack of which the server has refused a call.
 	AccessToken  string    `json:"access_token,omitempty"`
 	RefreshToken string    `json:"refresh_token,omitempty"`
 	Issued       time.Time `json:"issued"`

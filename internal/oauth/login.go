@@ -29,7 +29,7 @@ func (s *Source) Login(ctx context.Context, refusal *Refusal, prompt Prompt) err
 		last = &grant{}
 	}
 	metadataURL := cmp.Or(refusal.param("resource_metadata"), last.MetadataURL)
-	at, err := discover(ctx, web, server, metadataURL)
+	at, err := s.discover(ctx, web, server, metadataURL)
 	if err != nil {
 		return err
 	}
@@ -42,15 +42,22 @@ func (s *Source) Login(ctx context.Context, refusal *Refusal, prompt Prompt) err
 	g := &grant{
 		Version: grantVersion, URL: s.entry.URL, MetadataURL: metadataURL,
 		Issuer: at.Issuer, Resource: at.resource, TokenURL: at.TokenEndpoint,
-		Scopes: s.scopes(at, refusal, last.Scopes),
+		Demanded: last.Demanded,
 	}
-	if !slices.Equal(g.Scopes, last.Scopes) || !last.live() && last.RefreshToken == "" {
+	if refusal.lacksScope() {
+		g.Demanded = union(g.Demanded, refusal.scopes())
+	}
+	g.Scopes = s.scopes(at, union(last.Scopes, refusal.scopes()), g.Demanded)
+	if send := s.settings.SendResource; send != nil && !*send {
+		g.Resource = ""
+	}
+	if !slices.Equal(g.Scopes, last.Scopes) || refusal != nil || !last.live() && last.RefreshToken == "" {
 		// A registration may be held to its first scopes, or have lapsed with its
 		// tokens, and only the browser would be told.
 		last.Client = client{}
 	}
 
-	back, err := listen(s.name, s.settings.CallbackPort, last.Client.RedirectURL)
+	back, err := listen(s.name, s.settings, last.Client.RedirectURL)
 	if err != nil {
 		return err
 	}
@@ -73,14 +80,13 @@ func (s *Source) Offered(ctx context.Context) bool {
 	return resource != nil
 }
 
-// scopes returns what to ask for: no more than is called for, and no less than before.
-func (s *Source) scopes(at *authority, refusal *Refusal, before []string) []string {
-	wanted := s.settings.Scopes
-	if len(wanted) == 0 || refusal.lacksScope() {
-		wanted = union(wanted, before, refusal.scopes())
-	} else {
-		wanted = union(wanted, before)
+// scopes returns what to ask for: those configured or else those usual for the
+// server, and any that it has refused a call for.
+func (s *Source) scopes(at *authority, usual, demanded []string) []string {
+	if len(s.settings.Scopes) > 0 {
+		usual = s.settings.Scopes
 	}
+	wanted := union(usual, demanded)
 	if len(wanted) == 0 {
 		wanted = at.resourceScopes
 	}
@@ -100,8 +106,12 @@ func (s *Source) authorize(ctx context.Context, web *http.Client, at *authority,
 		RedirectURL:  back.url,
 		Scopes:       g.Scopes,
 	}
-	verifier, resource := oauth2.GenerateVerifier(), oauth2.SetAuthURLParam("resource", g.Resource)
-	page := flow.AuthCodeURL(back.state, oauth2.S256ChallengeOption(verifier), resource)
+	var resource []oauth2.AuthCodeOption
+	if g.Resource != "" {
+		resource = append(resource, oauth2.SetAuthURLParam("resource", g.Resource))
+	}
+	verifier := oauth2.GenerateVerifier()
+	page := flow.AuthCodeURL(back.state, append(resource, oauth2.S256ChallengeOption(verifier))...)
 	prompt.ShowURL(page)
 	if err := browser.Open(page); err != nil {
 		prompt.Notice(fmt.Sprintf("No browser was opened (%v). Open the URL yourself.", err))
@@ -115,7 +125,7 @@ func (s *Source) authorize(ctx context.Context, web *http.Client, at *authority,
 	if err != nil {
 		return err
 	}
-	token, err := flow.Exchange(context.WithValue(ctx, oauth2.HTTPClient, web), code, oauth2.VerifierOption(verifier), resource)
+	token, err := flow.Exchange(context.WithValue(ctx, oauth2.HTTPClient, web), code, append(resource, oauth2.VerifierOption(verifier))...)
 	if err != nil {
 		return fmt.Errorf("exchanging the code for tokens: %w", tokenError(err, code, flow.ClientSecret))
 	}

@@ -205,6 +205,50 @@ func TestConfiguredClient(t *testing.T) {
 	wantError(t, err, "log out first")
 }
 
+func TestConfiguredScopesNarrowASignIn(t *testing.T) {
+	r := newRig(t, oauthtest.Options{}, nil)
+	r.mustLogin(r.refusal(""))
+	r.source.settings.Scopes = []string{"few"}
+	r.mustLogin(nil)
+	if got := r.Requests("authorize")[1].Get("scope"); got != "few" {
+		t.Errorf("asked for %q", got)
+	}
+}
+
+func TestALoginAfterARefusalRegistersAfresh(t *testing.T) {
+	r := newRig(t, oauthtest.Options{}, nil)
+	r.mustLogin(r.refusal(""))
+	r.mustLogin(r.refusal(r.token(nil))) // The issuer may have forgotten the client too.
+	r.wantRequests("register", 2)
+}
+
+func TestAnIssuerThatBendsTheRulesCanBeNamed(t *testing.T) {
+	spare, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	client := &oauthtest.Client{ID: "mine", RedirectURI: fmt.Sprintf("http://localhost:%d/oauth/back", spare.Addr().(*net.TCPAddr).Port)}
+	r := newRig(t, oauthtest.Options{
+		Client: client, Answer: url.Values{"iss": {"https://issuer.test"}},
+		Metadata: map[string]any{"issuer": "https://issuer.test", "code_challenge_methods_supported": nil},
+	}, &config.OAuth{ClientID: "mine", RedirectURI: "http://elsewhere.test:1/", SendResource: new(false)})
+	spare.Close()
+	_, err = r.login(r.refusal(""))
+	wantError(t, err, `"authServerMetadataUrl"`)
+	r.source.settings.IssuerMetadataURL = r.Issuer + "/.well-known/oauth-authorization-server"
+	_, err = r.login(r.refusal(""))
+	wantError(t, err, `"redirectUri" must`)
+
+	r.source.settings.RedirectURI = client.RedirectURI
+	r.mustLogin(r.refusal(""))
+	r.token(r.refusal(r.token(nil)))
+	for _, step := range []string{"authorize", "authorization_code", "refresh_token"} {
+		if sent := r.Requests(step)[0]; sent.Has("resource") || step != "authorization_code" && sent.Get("scope") != "read" {
+			t.Errorf("%s was sent %v", step, sent)
+		}
+	}
+}
+
 func TestPublicServerCannotReachPrivateAddresses(t *testing.T) {
 	r := newRig(t, oauthtest.Options{}, nil)
 	web, err := r.source.httpClient()
@@ -212,8 +256,7 @@ func TestPublicServerCannotReachPrivateAddresses(t *testing.T) {
 		t.Fatal(err)
 	}
 	keepPublic(web)
-	_, err = fetchResource(t.Context(), web, r.Origin+"/metadata")
-	wantError(t, err, "private address")
+	wantError(t, fetch(t.Context(), web, r.Origin+"/metadata", new(any)), "private address")
 	r.wantRequests("discovery", 0)
 
 	for addr, want := range map[string]bool{

@@ -88,7 +88,7 @@ func (s *Source) noteScopes(ctx context.Context, scopes []string) error {
 	if err != nil {
 		return err
 	}
-	g.Scopes = union(g.Scopes, scopes)
+	g.Demanded = union(g.Demanded, scopes)
 	if err := s.save(g); err != nil {
 		return err
 	}
@@ -149,15 +149,16 @@ func (s *Source) redeem(ctx context.Context, g *grant) (*oauth2.Token, error) {
 	}
 	defer web.CloseIdleConnections()
 	request := clientcredentials.Config{
-		ClientID:     g.Client.ID,
-		ClientSecret: s.secret(g.Client),
-		AuthStyle:    g.Client.authStyle(),
-		TokenURL:     g.TokenURL,
-		EndpointParams: url.Values{
-			"grant_type":    {"refresh_token"},
-			"refresh_token": {g.RefreshToken},
-			"resource":      {g.Resource},
-		},
+		ClientID:       g.Client.ID,
+		ClientSecret:   s.secret(g.Client),
+		AuthStyle:      g.Client.authStyle(),
+		TokenURL:       g.TokenURL,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}},
+	}
+	if g.Resource != "" {
+		request.EndpointParams.Set("resource", g.Resource)
+	} else {
+		request.Scopes = g.Scopes // They then say what the token is for.
 	}
 	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, web))
 }

@@ -62,6 +62,10 @@ func Read(path, root string) (*Import, error) {
 	return &r.Import, nil
 }
 
+func isClaudeCodes(path string) bool {
+	return filepath.Base(path) == ".claude.json" || filepath.Base(path) == ".mcp.json"
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -206,6 +210,9 @@ func (r *reader) server(name string, value jsonc.Value) {
 	}
 	if strings.Contains(strings.ToLower(r.path), ".gemini") {
 		e = e.MapStrings(braceVariables)
+	}
+	if o := e.OAuth; o != nil && o.ClientID != "" && o.CallbackPort != 0 && o.RedirectURI == "" && isClaudeCodes(r.path) {
+		o.RedirectURI = fmt.Sprintf("http://localhost:%d/callback", o.CallbackPort) // What that client is registered for.
 	}
 	written := string(e.JSON())
 	for _, form := range []string{"{file:", "${command:", "${config:"} {
