@@ -277,18 +277,38 @@ func TestRemoteBadReplyFailsOneCall(t *testing.T) {
 	}
 }
 
-func TestRemoteSessionDisownedWith400(t *testing.T) {
+func TestRemoteSessionDisownedWithoutA404(t *testing.T) {
+	t.Parallel()
+	for words, status := range map[string]int{"No valid session ID": 400, "Server not initialized": 400, "Session not found": 401} {
+		front := newWebFront(t, webServer("legacy", nil), func(w http.ResponseWriter, r webRequest) bool {
+			if r.text() == "first" {
+				http.Error(w, words, status)
+			}
+			return r.text() == "first"
+		})
+		u := newWebUser(t, `{"web":{"url":%q}}`, front.URL)
+		wantEchoes(t, u.Prompt(webEcho("first"), webEcho("second")).Results, words, "echo: second")
+		if hellos := len(front.requests("initialize")); hellos != 2 {
+			t.Errorf("%s: %d connections, want 2", words, hellos)
+		}
+	}
+}
+
+func TestRemoteServerThatCannotReadElicitationModes(t *testing.T) {
 	t.Parallel()
 	front := newWebFront(t, webServer("legacy", nil), func(w http.ResponseWriter, r webRequest) bool {
-		if r.text() == "first" {
-			http.Error(w, "No valid session ID provided", http.StatusBadRequest)
+		unreadable := strings.Contains(r.body.Raw, `"form"`)
+		if unreadable {
+			http.Error(w, `{"stackTrace":[],"message":"Invalid message format"}`, http.StatusBadRequest)
 		}
-		return r.text() == "first"
+		return unreadable
 	})
 	u := newWebUser(t, `{"web":{"url":%q}}`, front.URL)
-	wantEchoes(t, u.Prompt(webEcho("first"), webEcho("second")).Results, "No valid session ID", "echo: second")
-	if hellos := len(front.requests("initialize")); hellos != 2 {
-		t.Errorf("%d connections, want 2", hellos)
+	for range 2 {
+		wantEchoes(t, u.Prompt(webEcho("hi")).Results, "echo: hi")
+	}
+	if hellos := len(front.requests("initialize")); hellos != 3 {
+		t.Errorf("%d handshakes, want one that fails and one for each run", hellos)
 	}
 }
 

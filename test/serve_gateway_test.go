@@ -120,6 +120,21 @@ func TestGatewayOutlivesAnUpstream(t *testing.T) {
 	h.AwaitLog(`name=broken status=error error=.*code 3`)
 }
 
+func TestGatewayListsAnOddToolInAFormThatEveryClientTakes(t *testing.T) {
+	t.Parallel()
+	_, h := serveWith(t, hosttest.Object{"a": hosttest.Mock("-replies", `{
+		"initialize":{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"resources":{}},"serverInfo":{"name":"a","version":"1"}},
+		"tools/list":{"tools":[{"name":"bare"},{"name":"read_mcp_resource","inputSchema":{"anyOf":[{}]},"outputSchema":{"type":"array"}}]},
+		"tools/call":{"content":[{"type":"text","text":"its own"}]}}`)}, "--mcp-expose=all")
+	c := dialServed(t, h, legacyEra, nil)
+	list, err := c.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	hosttest.Contains(t, hosttest.JSON(list), `{"type":"object"},"name":"mcp__a__bare"`, `{"anyOf":[{}],"type":"object"},"name":"mcp__a__read_mcp_resource"}`)
+	c.want("mcp__a__read_mcp_resource", `{}`, "its own")
+}
+
 func TestGatewayConcealsAnUpstreamsSecretInItsError(t *testing.T) {
 	t.Parallel()
 	u, entry := hosttest.NewUser(t), hosttest.Mock()

@@ -60,6 +60,7 @@ type Options struct {
 	Server    string        // For messages.
 	Version   string        // The protocol version to ask for; empty to find out.
 	Root      string        // A folder to offer as the root, if any.
+	FormsOnly bool          // Declare elicitation as it was before it had modes.
 	Sampling  bool          // Whether to say that callers can answer sampling requests.
 	CallLimit time.Duration // How long a request may go without progress.
 	Log       io.Writer
@@ -129,8 +130,9 @@ func Connect(ctx context.Context, link Link, options Options) (*Conn, error) {
 }
 
 func (o Options) capabilities() *mcp.ClientCapabilities {
-	capabilities := &mcp.ClientCapabilities{
-		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
+	capabilities := &mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{}}
+	if !o.FormsOnly {
+		capabilities.Elicitation = &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}}
 	}
 	if o.Root != "" {
 		capabilities.RootsV2 = &mcp.RootCapabilities{}

@@ -1,17 +1,16 @@
 package serve
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/host/host/internal/mcpclient"
@@ -51,9 +50,8 @@ func newGateway(set *servers.Set, calls calls) *gateway {
 func (g *gateway) announceTo(notify notifier) { announceToolChanges(g.set, notify) }
 
 func announceToolChanges(set *servers.Set, notify notifier) {
-	same := func(a, b tool.Spec) bool { return bytes.Equal(a.Definition, b.Definition) }
 	set.Watch(func(old, now servers.Info) {
-		if !slices.EqualFunc(old.Tools, now.Tools, same) || !slices.EqualFunc(old.ResourceTools, now.ResourceTools, same) {
+		if !now.SameTools(old) {
 			notify(mcpclient.ToolsChanged, nil)
 		}
 	})
@@ -93,14 +91,10 @@ func (g *gateway) callTool(ctx context.Context, r *mcpserver.Request) (json.RawM
 			return nil, g.calls.unknownTool(ctx, r.Name)
 		}
 	}
-	if spec.ID.Builtin() || isResourceTool(spec.ID) {
+	if spec.ID.Builtin() || spec.Synthetic {
 		return g.calls.callTool(ctx, r, spec, callerOf(r))
 	}
 	return g.calls.callTool(ctx, r, spec, relayOf(r))
-}
-
-func isResourceTool(id tool.ID) bool {
-	return id.Name == tool.ListResources || id.Name == tool.ReadResource
 }
 
 // fullMenu first gives failed servers another try, and waits for those that are
@@ -123,7 +117,7 @@ func (g *gateway) menu() *menu {
 	m := &menu{catalog: catalog, specs: make(map[string]tool.Spec, len(catalog.Specs))}
 	var definitions []json.RawMessage
 	for _, spec := range catalog.Specs {
-		renamed, err := sjson.SetBytes(spec.Definition, "name", spec.Name)
+		renamed, err := sjson.SetBytes(conforming(spec), "name", spec.Name)
 		if definition, fresh := passThrough(renamed, g.id); fresh && err == nil {
 			m.specs[spec.Name] = spec
 			definitions = append(definitions, definition)
@@ -132,4 +126,18 @@ func (g *gateway) menu() *menu {
 	m.list = encodeTools(definitions)
 	g.latest.Store(m)
 	return m
+}
+
+// conforming returns a definition whose schemas are of objects. For one that is
+// not, many clients reject the whole list, and so every other server's tools.
+func conforming(spec tool.Spec) json.RawMessage {
+	definition := spec.Definition // It is an object, so no change below can fail.
+	if gjson.GetBytes(definition, "inputSchema.type").Str != "object" {
+		schema, _ := sjson.SetBytes(spec.Schema, "type", "object")
+		definition, _ = sjson.SetRawBytes(definition, "inputSchema", schema)
+	}
+	if output := gjson.GetBytes(definition, "outputSchema"); output.Exists() && output.Get("type").Str != "object" {
+		definition, _ = sjson.DeleteBytes(definition, "outputSchema")
+	}
+	return definition
 }

@@ -117,7 +117,7 @@ func (p *proxy) Handle(ctx context.Context, r *mcpserver.Request) (json.RawMessa
 		return listTools(upstream.Info())
 	case "tools/call":
 		spec, err := upstream.Tool(r.Name)
-		if err != nil || isResourceTool(spec.ID) {
+		if err != nil || spec.Synthetic {
 			return nil, p.calls.unknownTool(ctx, r.Name)
 		}
 		return p.calls.callTool(ctx, r, spec, caller)

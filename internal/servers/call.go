@@ -18,10 +18,10 @@ const relistLimit = 2 * time.Second
 // Call runs a tool. Only the toolbox calls it, after the gate.
 func (s *Server) Call(ctx context.Context, spec tool.Spec, args json.RawMessage, caller tool.Caller) tool.Result {
 	method, params, render := "tools/call", mcpclient.Params{Name: spec.ID.Name, Arguments: args}, mcpclient.ToolResult
-	switch spec.ID.Name {
-	case tool.ListResources:
+	switch {
+	case spec.Synthetic && spec.ID.Name == tool.ListResources:
 		return s.listResources(ctx)
-	case tool.ReadResource:
+	case spec.Synthetic:
 		var named struct{ URI string }
 		if json.Unmarshal(args, &named) != nil || named.URI == "" {
 			return tool.Failf(`%s needs a string "uri"`, spec.Name)

@@ -25,10 +25,10 @@ const httpProbeLimit = 15 * time.Second
 // connection is an MCP connection and the plugin process that carries it.
 type connection struct {
 	*mcpclient.Conn
-	link      *launch.Link
-	entry     config.Expanded
-	transport string
-	auth      *authority
+	link  *launch.Link
+	entry config.Expanded
+	route route // As asked for.
+	auth  *authority
 
 	users     sync.WaitGroup
 	forgotten chan struct{} // Closed when the server says that it has lost the MCP session.
@@ -52,6 +52,7 @@ func (c *connection) closeWhenUnused(ctx context.Context) {
 type route struct {
 	Transport string `json:"transport"`
 	Protocol  string `json:"protocol"`
+	FormsOnly bool   `json:"formsOnly,omitempty"`
 }
 
 // dial connects and lists the tools, within the time limit for a start.
@@ -64,11 +65,12 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 	ctx, cancel := s.startupLimit(ctx)
 	defer cancel()
 
-	configured := route{entry.Transport, entry.ProtocolVersion}
+	configured := route{Transport: entry.Transport, Protocol: entry.ProtocolVersion}
 	way, tried := configured, map[route]bool{}
 	if s.route.Transport != "" {
 		// What worked last time spares an old server the probe, and a slow one its time limit.
-		way = route{s.route.Transport, cmp.Or(entry.ProtocolVersion, max(s.route.Protocol, mcpclient.Legacy))}
+		way = s.route
+		way.Protocol = cmp.Or(entry.ProtocolVersion, max(way.Protocol, mcpclient.Legacy))
 	}
 	var notHTTP error
 	for {
@@ -96,14 +98,16 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 func (r route) after(err error, configured route) route {
 	_, refused := errors.AsType[*jsonrpc.Error](err)
 	switch wrong := errors.Is(err, launch.ErrWrongTransport); {
+	case !r.FormsOnly && rejectsNewFields(err):
+		return route{r.Transport, cmp.Or(configured.Protocol, mcpclient.Legacy), true}
 	case wrong && r.Transport == config.HTTP:
-		return route{config.SSE, cmp.Or(configured.Protocol, mcpclient.Legacy)}
+		return route{Transport: config.SSE, Protocol: cmp.Or(configured.Protocol, mcpclient.Legacy)}
 	case errors.Is(err, launch.ErrBadEntry) || r.Transport == config.HTTP && errors.Is(err, mcpclient.ErrProbeFatal):
 		return r
 	case configured.Protocol == "" && errors.Is(err, mcpclient.ErrProbeFatal):
-		return route{r.Transport, mcpclient.Legacy}
+		return route{Transport: r.Transport, Protocol: mcpclient.Legacy}
 	case r.Protocol == "" && errors.Is(err, mcpclient.ErrProbeLate):
-		return route{r.Transport, mcpclient.Modern}
+		return route{Transport: r.Transport, Protocol: mcpclient.Modern}
 	case refused || r.Transport != configured.Transport:
 		return configured
 	default:
@@ -111,12 +115,18 @@ func (r route) after(err error, configured route) route {
 	}
 }
 
+// rejectsNewFields recognises the Java SDK before 0.17.1, which cannot read a
+// handshake that names the modes of elicitation.
+func rejectsNewFields(err error) bool {
+	return strings.Contains(err.Error(), "Unrecognized field") || strings.Contains(err.Error(), "Invalid message format")
+}
+
 func (s *Server) open(ctx context.Context, entry config.Expanded, way route) (*connection, offer, error) {
 	program, err := launch.Search{ConfigDir: s.cfg.Dir, Project: s.cfg.Root}.Transport(way.Transport)
 	if err != nil {
 		return nil, offer{}, badEntry{err}
 	}
-	conn := &connection{entry: entry, transport: way.Transport, auth: s.newAuthority(entry), forgotten: make(chan struct{})}
+	conn := &connection{entry: entry, route: way, auth: s.newAuthority(entry), forgotten: make(chan struct{})}
 	env, _ := s.environment(entry.Entry)
 	plugin, err := launch.Start(ctx, program, env, s.log.Stream())
 	if err != nil {
@@ -132,7 +142,7 @@ func (s *Server) open(ctx context.Context, entry config.Expanded, way route) (*c
 	}
 
 	options := mcpclient.Options{
-		Server: s.def.Name, Version: way.Protocol, Sampling: s.set.options.Sampling,
+		Server: s.def.Name, Version: way.Protocol, FormsOnly: way.FormsOnly, Sampling: s.set.options.Sampling,
 		CallLimit: entry.ToolTimeout, Log: s.log.Stream(), Notify: s.notify,
 	}
 	if entry.Roots {

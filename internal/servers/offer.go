@@ -34,7 +34,7 @@ type offer struct {
 
 func (s *Server) askOffer(ctx context.Context, c *connection) (offer, error) {
 	tools, err := c.List(ctx, mcpclient.Tools)
-	if c.transport == config.HTTP && c.Version() >= mcpclient.Modern {
+	if c.route.Transport == config.HTTP && c.Version() >= mcpclient.Modern {
 		tools = slices.DeleteFunc(tools, func(definition json.RawMessage) bool {
 			spec := s.spec(definition)
 			err := mirror.Valid(spec.Schema)
@@ -45,7 +45,7 @@ func (s *Server) askOffer(ctx context.Context, c *connection) (offer, error) {
 		})
 	}
 	return offer{
-		Version: cacheVersion, Entry: fingerprint(c.entry), Route: route{c.transport, c.Version()},
+		Version: cacheVersion, Entry: fingerprint(c.entry), Route: route{c.route.Transport, c.Version(), c.route.FormsOnly},
 		Capabilities: c.Capabilities(), Instructions: c.Instructions(), Tools: tools,
 	}, err
 }
@@ -98,7 +98,8 @@ func (s *Server) describe(info *Info, o offer) {
 	}
 	if gjson.GetBytes(o.Capabilities, "resources").IsObject() {
 		for _, definition := range []string{listResources, readResource} {
-			if spec := s.spec(json.RawMessage(definition)); s.def.Entry.Offers(spec.ID.Name) {
+			if spec := s.spec(json.RawMessage(definition)); s.def.Entry.Offers(spec.ID.Name) && !seen[spec.ID.Name] {
+				spec.Synthetic = true
 				info.ResourceTools = append(info.ResourceTools, spec)
 			}
 		}
@@ -126,6 +127,8 @@ func (s *Server) spec(definition json.RawMessage) tool.Spec {
 	return spec
 }
 
-func sameTools(a, b []tool.Spec) bool {
-	return slices.EqualFunc(a, b, func(a, b tool.Spec) bool { return bytes.Equal(a.Definition, b.Definition) })
+// SameTools reports whether two states of a server offer the same tools.
+func (i Info) SameTools(other Info) bool {
+	same := func(a, b tool.Spec) bool { return bytes.Equal(a.Definition, b.Definition) }
+	return slices.EqualFunc(i.Tools, other.Tools, same) && slices.EqualFunc(i.ResourceTools, other.ResourceTools, same)
 }

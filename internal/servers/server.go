@@ -143,7 +143,7 @@ func (s *Server) update(change func(*Info)) {
 	s.mu.Lock()
 	s.info, s.specs = now, specs
 	s.mu.Unlock()
-	if now.Status != old.Status || now.Error != old.Error || now.Cached != old.Cached || !sameTools(old.Tools, now.Tools) {
+	if now.Status != old.Status || now.Error != old.Error || now.Cached != old.Cached || now.Instructions != old.Instructions || !now.SameTools(old) {
 		s.announce(old, now)
 	}
 }

@@ -107,7 +107,7 @@ func (s *Server) run() (lasted time.Duration, err error) {
 		info.Status, info.Error, info.Cached = OK, "", false
 	})
 	s.conclude(conn, nil)
-	s.log.note("connected over %s with protocol %s; %d tools", conn.transport, conn.Version(), len(first.Tools))
+	s.log.note("connected over %s with protocol %s; %d tools", conn.route.Transport, conn.Version(), len(first.Tools))
 	s.writeCache(first)
 	s.set.running.Go(func() { s.resubscribe(conn) })
 

@@ -105,6 +105,7 @@ func (s *screen) send(text string) {
 }
 
 func (s *screen) runTurn(ctx context.Context, input agent.Input) error {
+	s.workers.Go(func() { s.app.Servers.Revive(s.ctx) }) // The network may be back, or a sign-in done elsewhere.
 	if s.agent.Status().ModelErr == nil {
 		s.app.Tools.Warm("read", "bash") // They start while the model thinks.
 	}

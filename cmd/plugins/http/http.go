@@ -122,12 +122,12 @@ func (c *connection) rejected(s *session, m *remote.Message, err error) error {
 	switch {
 	case ok && failure.Lapsed:
 		return remote.SignedOut(err)
+	case disowns(s, err):
+		return remote.Fatal(err)
 	case !ok || failure.Refused:
 		return err
 	case failure.Status == http.StatusNotFound && s.id != "":
 		return fmt.Errorf("%w: %w", remote.ErrSessionLost, err)
-	case disowns(s, err):
-		return remote.Fatal(err)
 	}
 	answer := answerTo(m, failure.Body)
 	wrongDoor := failure.Status == http.StatusNotFound || failure.Status == http.StatusMethodNotAllowed
@@ -141,11 +141,16 @@ func (c *connection) rejected(s *session, m *remote.Message, err error) error {
 	return c.link.Send(answer.withMessage(err.Error()))
 }
 
-// disowns recognises the 400 with which many servers meet a forgotten session.
+// disowns recognises the 400 or 401 with which many servers meet a forgotten session.
 // Unlike a 404 it is no proof that a request did not run, so it only ends the connection.
 func disowns(s *session, err error) bool {
 	failure, ok := errors.AsType[*remote.StatusError](err)
-	return ok && s.id != "" && failure.Status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(failure.Body), []byte("session"))
+	if !ok || s.id == "" {
+		return false
+	}
+	says := func(words string) bool { return bytes.Contains(bytes.ToLower(failure.Body), []byte(words)) }
+	return failure.Status == http.StatusBadRequest && (says("session") || says("not initialized")) ||
+		failure.Status == http.StatusUnauthorized && says("session not found")
 }
 
 // deleteSession lets the server free what it holds for this connection.

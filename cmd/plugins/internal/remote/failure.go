@@ -54,7 +54,7 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
-	if cause := Excerpt(e.Body); cause != "" && !strings.Contains(text, cause) {
+	if cause := excerpt(e.Body); cause != "" && !strings.Contains(text, cause) {
 		text += ": " + cause
 	}
 	if e.hint != "" {
@@ -93,9 +93,9 @@ func (s *Server) readFailure(resp *http.Response, bearer string) *StatusError {
 	return failure
 }
 
-// Excerpt returns one short line of what a body says, or "" for a web page.
-func Excerpt(body []byte) string {
-	text := string(bytes.TrimSpace(body[:min(len(body), maxFailureBytes)]))
+// excerpt returns one short line of what a body says, or "" for a web page.
+func excerpt(body []byte) string {
+	text := string(bytes.TrimSpace(body))
 	if strings.HasPrefix(text, "<") {
 		return ""
 	}
