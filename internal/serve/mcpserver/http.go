@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -92,6 +93,7 @@ func (s *Server) serveModern(w http.ResponseWriter, r *http.Request, m *message)
 	reply := &httpReply{w: w}
 	req := c.newRequest(m, reply.event, r.Context().Done())
 	req.header = r.Header
+	defer req.keepAlive().Stop()
 	response, err := s.respond(r.Context(), m.ID, req)
 	reply.finish(modernStatus(err), response)
 }
@@ -148,7 +150,9 @@ func (s *Server) serveSession(w http.ResponseWriter, r *http.Request, m *message
 			return
 		}
 		reply := &httpReply{w: w}
-		response, _ := s.respond(ctx, m.ID, c.newRequest(m, reply.event, r.Context().Done()))
+		req := c.newRequest(m, reply.event, r.Context().Done())
+		defer req.keepAlive().Stop()
+		response, _ := s.respond(ctx, m.ID, req)
 		end()
 		reply.finish(http.StatusOK, response)
 	case r.Method != http.MethodPost || isContent(m.Method) || isSessionMethod(m.Method):
@@ -172,6 +176,19 @@ func (s *Server) toSDK(sdk http.Handler, c *client, w http.ResponseWriter, r *ht
 	sdk.ServeHTTP(w, r)
 }
 
+// keepAlive breaks the silence of a slow call. Clients and proxies give up on a
+// response after a minute of it, and a model may then make the call again.
+func (r *Request) keepAlive() *time.Timer {
+	x := r.exchange.Load()
+	var beat func()
+	beat = func() {
+		if x.send(nil) {
+			time.AfterFunc(keepAliveEvery, beat)
+		}
+	}
+	return time.AfterFunc(keepAliveEvery, beat)
+}
+
 // httpReply is one JSON body, unless something comes before the response and
 // turns it into an event stream. A failed write ends the request's context.
 type httpReply struct {
@@ -188,9 +205,14 @@ func (r *httpReply) stream() {
 	}
 }
 
+// event sends a message, or for nil a comment.
 func (r *httpReply) event(message []byte) {
 	r.stream()
-	for _, part := range [][]byte{[]byte("event: message\ndata: "), message, []byte("\n\n")} {
+	lead := "event: message\ndata: "
+	if message == nil {
+		lead = ": working"
+	}
+	for _, part := range [][]byte{[]byte(lead), message, []byte("\n\n")} {
 		_, _ = r.w.Write(part)
 	}
 	_ = http.NewResponseController(r.w).Flush()

@@ -182,7 +182,9 @@ func TestACallThatOutlastsTheDrainIsAnswered(t *testing.T) {
 		go func() { ended <- post(s, legacyCall("hang", ""), session) }()
 		synctest.Wait()
 		s.Drain()
-		wantReply(t, <-ended, 200, "shutting down")
+		reply := <-ended
+		wantReply(t, reply, 200, "shutting down")
+		wantReply(t, reply, 200, ": working\n\nevent: message") // It was not silent all that time.
 	})
 }
 

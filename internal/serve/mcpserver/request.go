@@ -46,12 +46,14 @@ type exchange struct {
 	write func(message []byte) // Nil once the request is answered.
 }
 
-func (x *exchange) send(message []byte) {
+// send reports whether the request is still to be answered.
+func (x *exchange) send(message []byte) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.write != nil {
 		x.write(message)
 	}
+	return x.write != nil
 }
 
 // close sends what is queued, because no notification may trail the result.

@@ -34,6 +34,7 @@ const (
 	maxBacklogBytes  = 1 << 20
 	sessionIdleLimit = 30 * time.Minute
 	answerLimit      = 10 * time.Minute
+	keepAliveEvery   = 15 * time.Second
 )
 
 // DrainLimit is how long calls in flight get to finish once serving is to stop.
