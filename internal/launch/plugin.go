@@ -49,16 +49,12 @@ func Start(ctx context.Context, program Program, env []string, log io.Writer) (*
 		return nil, fmt.Errorf("finding %v: %w", program, err)
 	}
 	cmd.Env = slices.Concat(cmd.Env, env) // The last value of a name wins.
-	if program.Path == "" {
-		done, err := proc.Ward(cmd)
-		if err != nil {
-			return nil, fmt.Errorf("%v cannot be run: %w", program, err)
-		}
-		defer done()
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, handshakeLimit, fmt.Errorf("no handshake within %v", handshakeLimit))
 	defer cancel()
-	r := &runner{cmd: cmd, token: rand.Text(), starting: ctx}
+	r := &runner{cmd: cmd, start: proc.StartDetached, token: rand.Text(), starting: ctx}
+	if program.Path == "" {
+		r.start = proc.StartWard
+	}
 	p := &Plugin{program: program, runner: r, client: goplugin.NewClient(clientConfig(r, log))}
 	protocol, err := p.client.Client()
 	if killed := r.connected(); err != nil || killed {

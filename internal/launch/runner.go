@@ -17,6 +17,7 @@ import (
 // standard input and never notice what it leaves running.
 type runner struct {
 	cmd       *exec.Cmd
+	start     func(*exec.Cmd) (*proc.Process, error)
 	token     string
 	socketDir string
 	starting  context.Context // Kills the plugin if it ends before connected is called.
@@ -39,7 +40,7 @@ func (r *runner) Start(context.Context) error {
 	}
 	if err == nil {
 		r.cmd.Stdin, r.cmd.Stdout, r.cmd.Stderr = stdin, childStdout, childStderr
-		r.process, err = proc.StartDetached(r.cmd)
+		r.process, err = r.start(r.cmd)
 	}
 	if err != nil {
 		closeAll(lifeline, stdout, stderr)

@@ -30,6 +30,7 @@ func start(cmd *exec.Cmd, detached bool) (*Process, error) {
 		return nil, err
 	}
 	go func() {
+		awaitExit(cmd.Process.Pid)
 		_ = cmd.Wait() // State holds the outcome.
 		p.tree.leaderExited()
 		close(p.done)

@@ -67,10 +67,10 @@ func (*tree) empty() bool   { return true }
 func (*tree) leaderExited() {}
 func (*tree) sweep()        {}
 
-// Ward has nothing to do: a child's jobs close when it dies.
-func Ward(*exec.Cmd) (done func(), err error) { return func() {}, nil }
+// StartWard has nothing to add: a child's jobs close when it dies.
+func StartWard(cmd *exec.Cmd) (*Process, error) { return StartDetached(cmd) }
 
-// BeWard has nothing to do either.
+// BeWard has nothing to do.
 func BeWard() {}
 
 // StopAll has nothing to do: exit closes every job.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -80,23 +81,36 @@ func (w *watchdog) dismiss() {
 	w.shell, w.orders = nil, nil
 }
 
-// Ward makes this process the watchdog of cmd, which must call [BeWard]. That
-// spares each plugin a shell of its own. Call done once cmd has started, or failed to.
-func Ward(cmd *exec.Cmd) (done func(), err error) {
+// While a Go process is busy, its runtime looks in on it every 20 µs. That is a
+// tenth of what a ward costs to start, unless the kernel may wake it later.
+const (
+	wardSlack  = time.Millisecond
+	usualSlack = 50 * time.Microsecond // Linux's default, for what a ward starts.
+)
+
+// StartWard is [StartDetached] for a copy of this program, which must call
+// [BeWard]. This process is its watchdog, which spares it a shell of its own.
+func StartWard(cmd *exec.Cmd) (ward *Process, err error) {
 	orders, theirs, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	defer theirs.Close()
 	cmd.ExtraFiles = []*os.File{theirs}
 	go watchOver(orders)
-	return func() { _ = theirs.Close() }, nil
+	err = withTimerSlack(wardSlack, func() error {
+		ward, err = StartDetached(cmd)
+		return err
+	})
+	return ward, err
 }
 
-// BeWard is for a process that was started after [Ward].
+// BeWard is for a process that [StartWard] started.
 func BeWard() {
 	const fd = 3
 	syscall.CloseOnExec(fd)
 	family.watchdog.orders = os.NewFile(fd, "watchdog")
+	family.fork = func(cmd *exec.Cmd) error { return withTimerSlack(usualSlack, cmd.Start) }
 }
 
 // watchOver passes a ward's groups to our own watchdog, and kills those that outlive the ward.

@@ -94,7 +94,8 @@ func (p *process) serve(register func(*grpc.Server)) {
 // watchLifeline reads the token from standard input, a pipe that the host
 // holds open for as long as it wants this plugin.
 func watchLifeline(hostGone func()) (token string) {
-	lifeline := bufio.NewReaderSize(os.Stdin, 64)
+	_ = syscall.SetNonblock(syscall.Stdin, true) // Or the read would hold a thread, and for a while the only core.
+	lifeline := bufio.NewReaderSize(os.NewFile(uintptr(syscall.Stdin), "lifeline"), 64)
 	token, _ = lifeline.ReadString('\n')
 	go func() {
 		_, _ = lifeline.WriteTo(io.Discard)

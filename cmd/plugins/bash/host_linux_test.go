@@ -57,6 +57,10 @@ func TestCommandsChangeToAFileIsNotOverwritten(t *testing.T) {
 	}
 }
 
+func TestACommandDoesNotInheritItsPluginsLateTimers(t *testing.T) {
+	expect(t, converse(t, hosttest.NewUser(t), "yolo", llmtest.Use("bash", `{"command":"cat /proc/self/timerslack_ns"}`)), `^50000\n$`)
+}
+
 func TestSandboxSaysWhatItDid(t *testing.T) {
 	hosttest.Need(t, "bwrap")
 	u := hosttest.NewUser(t)
