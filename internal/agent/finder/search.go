@@ -37,6 +37,7 @@ func (f *Finder) Call(args json.RawMessage) (tool.Result, []string) {
 		summary, _, _ := strings.Cut(strings.TrimSpace(s.Description), "\n")
 		fmt.Fprintf(&text, "\n- %s: %.120s", s.Name, summary)
 	}
+	text.WriteString("\nIf none fits, search for a name from the list of MCP tools.")
 	return tool.Result{Text: text.String()}, names
 }
 
@@ -110,11 +111,12 @@ func named(s *tool.Spec, names []string) naming {
 type index struct {
 	size     int
 	postings map[string]map[int]float64 // By term and tool, the weighted count.
+	related  map[string][]string
 }
 
 func newIndex(specs []tool.Spec) *index {
-	ix := &index{size: len(specs), postings: map[string]map[int]float64{}}
 	terms := stemmer{}
+	ix := &index{size: len(specs), postings: map[string]map[int]float64{}, related: terms.thesaurus()}
 	add := func(weight float64, field func(tool.Spec) string) {
 		fields, total := make([][]string, len(specs)), 0
 		for i, s := range specs {
@@ -149,20 +151,20 @@ func parameters(s tool.Spec) string {
 
 // scores returns each tool's score, which is 0 if it shares no term with query.
 func (ix *index) scores(query string) []float64 {
-	scores, terms := make([]float64, ix.size), stemmer{}
-	for _, term := range terms.of(query) {
+	scores := make([]float64, ix.size)
+	for _, term := range (stemmer{}).of(query) {
 		best := make([]float64, ix.size)
-		match := func(term string, weight, rarity float64) {
+		match := func(term string, rarity float64) {
 			for i, count := range ix.postings[term] {
-				best[i] = max(best[i], weight*rarity*count/(count+1.2))
+				best[i] = max(best[i], rarity*count/(count+1.2))
 			}
 		}
-		match(term, 1, ix.rarity(term))
+		match(term, ix.rarity(term))
 		// That few tools use one of several words for a thing does not make the thing rare.
-		related := terms.related(term)
+		related := ix.related[term]
 		rarity := ix.rarity(related...)
 		for _, synonym := range related {
-			match(synonym, 0.85, rarity)
+			match(synonym, rarity)
 		}
 		for i := range scores {
 			scores[i] += best[i]

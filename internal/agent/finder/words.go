@@ -1,7 +1,7 @@
 package finder
 
 import (
-	"slices"
+	_ "embed"
 	"strings"
 	"unicode"
 
@@ -53,35 +53,21 @@ func (stems stemmer) of(text string) []string {
 	return terms
 }
 
-// synonyms are words that tools and those who look for them use for one thing.
-const synonyms = `get retrieve fetch read show view load inspect open
-create add make new post open
-update edit change modify patch set
-delete remove forget erase
-search find query lookup locate look
-list enumerate
-run execute evaluate invoke
-diff compare difference
-directory folder dir
-repository repo
-issue bug ticket
-user account member person
-image picture photo screenshot
-database db
-relation relationship link connection
-size resize dimensions
-window viewport
-configuration config settings
-environment env
-documentation docs
-pull pr`
+//go:embed synonyms.txt
+var synonyms string
 
-// related returns the terms that may mean the same as term, itself among them.
-func (stems stemmer) related(term string) (terms []string) {
+// thesaurus returns, for each term, those that may mean the same, itself among them.
+func (stems stemmer) thesaurus() map[string][]string {
+	related := map[string][]string{}
 	for line := range strings.Lines(synonyms) {
-		if group := stems.of(line); slices.Contains(group, term) {
-			terms = append(terms, group...)
+		line, _, _ = strings.Cut(line, "#")
+		from, to, oneWay := strings.Cut(line, ":")
+		if !oneWay {
+			to = from
+		}
+		for _, term := range stems.of(from) {
+			related[term] = append(append(related[term], term), stems.of(to)...)
 		}
 	}
-	return terms
+	return related
 }
