@@ -2,11 +2,9 @@
 
 package proc
 
-import "syscall"
-
 // Without a subreaper, orphans go to init, and a tree is its process group alone.
 
-func adoptOrphans()                         {}
-func signalDescendants(int, syscall.Signal) {}
-func killAdopted(func(int) bool)            {}
-func (*tree) claims(int) bool               { return false }
+func adoptOrphans()              {}
+func descendants(int) []int      { return nil }
+func killAdopted(func(int) bool) {}
+func (*tree) claims(int) bool    { return false }

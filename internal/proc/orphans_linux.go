@@ -112,13 +112,6 @@ func killUntilNone(victims func() []int) {
 	}
 }
 
-// signalDescendants starts with the deepest, which so have the longest to act on it.
-func signalDescendants(pid int, sig unix.Signal) {
-	for _, below := range slices.Backward(descendants(pid)) {
-		_ = unix.Kill(below, sig)
-	}
-}
-
 func descendants(pid int) []int {
 	pids := children(pid)
 	for i := 0; i < len(pids); i++ {

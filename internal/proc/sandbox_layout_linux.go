@@ -2,6 +2,7 @@ package proc
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ const (
 // layout is the file system as a sandboxed command sees it.
 type layout struct {
 	mounts   map[string]access // By real path.
-	standIns map[string]string // What to show in place of a read-only file or a private folder.
+	standIns map[string]string // What to show in place of a read-only file, or a private or hidden folder.
 	reserved []string          // Empty folders that hold a protected name.
 	undo     []func()
 }
@@ -62,7 +63,26 @@ func (l *layout) plan(s Sandbox, needed []string) error {
 			l.mount(path, hidden)
 		}
 	}
-	return l.keepTmp(s.Tmp)
+	return errors.Join(l.lockHiddenFolders(), l.keepTmp(s.Tmp))
+}
+
+// lockHiddenFolders covers those of the project with a folder that can be listed
+// but not entered. In one that was just empty, Git would commit the files as deleted.
+func (l *layout) lockHiddenFolders() error {
+	for path, a := range l.mounts {
+		if a != hidden || !has(path, ".") || l.accessTo(filepath.Dir(path)) != writable || l.mountsBelow(path) {
+			continue
+		}
+		standIn, err := os.MkdirTemp("", "host-hidden-")
+		if err != nil {
+			return err
+		}
+		l.standIns[path], l.undo = standIn, append(l.undo, func() { _ = os.Remove(standIn) })
+		if err := os.Chmod(standIn, 0o400); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // keepTmp shows dir, if there is one, as /tmp. It first removes any symlink that
@@ -129,8 +149,8 @@ func (l *layout) accessTo(path string) access {
 }
 
 func (l *layout) mountsBelow(dir string) bool {
-	for path, a := range l.mounts {
-		if a != hidden && strings.HasPrefix(path, dir+"/") {
+	for path := range l.mounts {
+		if strings.HasPrefix(path, dir+"/") {
 			return true
 		}
 	}
@@ -153,13 +173,10 @@ func (l *layout) args() []string {
 		case visible, readOnly:
 			mounts = append(mounts, "--ro-bind", cmp.Or(l.standIns[path], path), path)
 		case hidden:
-			if info, err := os.Stat(path); err == nil && info.IsDir() {
-				if l.accessTo(filepath.Dir(path)) == writable && !l.mountsBelow(path) {
-					mounts = append(mounts, "--perms", "0000") // In a folder that was just empty, Git would commit the files as deleted.
-				}
+			if info, err := os.Stat(path); err == nil && info.IsDir() && l.standIns[path] == "" {
 				mounts, seals = append(mounts, "--tmpfs", path), append(seals, "--remount-ro", path)
 			} else if err == nil {
-				mounts = append(mounts, "--ro-bind", os.DevNull, path)
+				mounts = append(mounts, "--ro-bind", cmp.Or(l.standIns[path], os.DevNull), path)
 			}
 		}
 	}

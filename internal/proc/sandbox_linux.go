@@ -79,8 +79,10 @@ func (s Sandbox) Wrap(cmd *exec.Cmd) (cleanup func(), err error) {
 	args := slices.Concat([]string{bwrap}, strings.Fields(isolation), l.args())
 	if s.Network {
 		args = append(args, "--share-net")
+	} else {
+		args = append(args, keepInstalled(env, cache)...)
 	}
-	args = append(append(args, keepInstalled(env)...),
+	args = append(args,
 		"--setenv", "TMPDIR", "/tmp",
 		"--setenv", "XDG_CACHE_HOME", cache,
 		"--setenv", "GOCACHE", filepath.Join(cache, "go-build"),
@@ -91,14 +93,14 @@ func (s Sandbox) Wrap(cmd *exec.Cmd) (cleanup func(), err error) {
 }
 
 // keepInstalled points the tools that install programs in the user's cache at
-// those, which are read-only. With no network they could not fetch them again.
-func keepInstalled(env map[string]string) (args []string) {
+// those, which are read-only, unless they have installed some in the sandbox's own.
+func keepInstalled(env map[string]string, own string) (args []string) {
 	cache := cmp.Or(env["XDG_CACHE_HOME"], filepath.Join(env["HOME"], ".cache"))
 	for name, dir := range map[string]string{
 		"COREPACK_HOME": "node/corepack", "PLAYWRIGHT_BROWSERS_PATH": "ms-playwright",
 		"POETRY_VIRTUALENVS_PATH": "pypoetry/virtualenvs", "PRE_COMMIT_HOME": "pre-commit",
 	} {
-		if env[name] == "" && has(cache, dir) {
+		if env[name] == "" && has(cache, dir) && !has(own, dir) {
 			args = append(args, "--setenv", name, filepath.Join(cache, dir))
 		}
 	}

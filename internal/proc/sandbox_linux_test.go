@@ -141,14 +141,14 @@ func TestSandboxStashesAndCleansBesidePlaceholders(t *testing.T) {
 func TestSandboxCommitsNoHiddenFolderAsDeleted(t *testing.T) {
 	c := confine(t, "git init -q; mkdir secrets; touch a secrets/k; git add .; git commit -qm first")
 	c.Hidden = []string{c.path("secrets")}
-	c.works("echo 1 > a; git commit -qam second; touch b; git add -A; git commit -qm third")
-	c.stopped("cat secrets/k")
+	c.works("echo 1 > a; git commit -qam second; touch b; git add -A; git commit -qm third", "find .; ls secrets")
+	c.stopped("cat secrets/k", "chmod 700 secrets")
 	c.outside("git show HEAD:secrets/k HEAD:b")
 }
 
 func TestASandboxedCommandGetsToCleanUp(t *testing.T) {
 	c := confine(t, ":")
-	cmd := c.command("trap 'rm lock; exit' TERM; touch lock; while :; do sleep 1 & wait; done")
+	cmd := c.command(`bash -c "trap 'sleep 0.05; rm lock; exit' TERM; touch lock; while :; do sleep 1 & wait; done"; touch next`)
 	defer c.wrap(cmd)()
 	process, err := proc.Start(cmd)
 	if err != nil {
@@ -156,13 +156,15 @@ func TestASandboxedCommandGetsToCleanUp(t *testing.T) {
 	}
 	c.outside("until test -e lock; do sleep 0.01; done")
 	process.Stop(time.Minute)
-	c.outside("test ! -e lock")
+	c.outside("test ! -e lock; test ! -e next")
 }
 
 func TestSandboxKeepsProgramsInstalledInTheCache(t *testing.T) {
 	c := confine(t, "mkdir -p ~/.cache/node/corepack; touch ~/.cache/node/corepack/pnpm")
 	c.works(`test -e $COREPACK_HOME/pnpm; test -z "$PRE_COMMIT_HOME"`)
 	c.stopped("touch $COREPACK_HOME/pnpm")
+	c.Network = true // It can then install its own.
+	c.works(`test -z "$COREPACK_HOME"`)
 }
 
 func TestSandboxHoldsAGitFile(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,12 +45,33 @@ func (t *tree) leaderExited() {
 }
 
 func (t *tree) terminate() {
-	signal := family.signal
-	if t.sandboxed && !t.exited.Load() { // Bubblewrap would not pass it on, but die and take all below with it.
-		signal = signalDescendants
+	if t.sandboxed && !t.exited.Load() {
+		t.terminateInside()
+		return
 	}
-	signal(t.leader, unix.SIGTERM)
-	signal(t.leader, unix.SIGCONT) // A stopped process could not act on it.
+	family.signal(t.leader, unix.SIGTERM)
+	family.signal(t.leader, unix.SIGCONT) // A stopped process could not act on it.
+}
+
+// terminateInside holds bubblewrap still until the sandbox has emptied. It would
+// not pass the signal on, and takes all with it as soon as its command ends.
+func (t *tree) terminateInside() {
+	family.signal(t.leader, unix.SIGSTOP)
+	signalDescendants(t.leader, unix.SIGTERM)
+	signalDescendants(t.leader, unix.SIGCONT)
+	go func() {
+		for !t.exited.Load() && len(descendants(t.leader)) > 1 { // The last is the sandbox's init.
+			time.Sleep(5 * time.Millisecond)
+		}
+		family.signal(t.leader, unix.SIGCONT)
+	}()
+}
+
+// signalDescendants starts at the top, so that no shell goes on to its next command.
+func signalDescendants(pid int, sig unix.Signal) {
+	for _, below := range descendants(pid) {
+		_ = unix.Kill(below, sig)
+	}
 }
 
 func (t *tree) kill() {
