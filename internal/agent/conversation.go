@@ -81,15 +81,16 @@ func (c *conversation) replace(cut int, summary history.Entry) {
 	c.counted, c.guessed = 0, estimate(c.messages...)
 }
 
-// lastUsed returns up to n of the found tools: those found or called most recently.
+// lastUsed returns up to n of the found tools: those found or called most recently, oldest first.
 func (c *conversation) lastUsed(n int) (names []string) {
 	for _, e := range slices.Backward(c.entries) {
-		for _, name := range e.Found {
+		for _, name := range slices.Backward(e.Found) {
 			if len(names) < n && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}
 	}
+	slices.Reverse(names)
 	return names
 }
 

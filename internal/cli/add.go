@@ -109,7 +109,7 @@ func (e *env) adviseOn(saved []config.Server, file string, project bool) error {
 			e.notice(fmt.Sprintf("%s is disabled in %s", s.Name, now.DisabledIn))
 		}
 		if !project && s.Entry.Cwd == cfg.WorkDir {
-			e.notice(fmt.Sprintf(`%s always runs in %s, as it names a relative path; its "cwd" says so`, s.Name, cfg.WorkDir))
+			e.notice(fmt.Sprintf(`%s always runs in %s, as it may use that folder's files; its "cwd" says so`, s.Name, cfg.WorkDir))
 		}
 		if project && s.Entry.HoldsSecret() {
 			e.notice(s.Name + " seems to hold a secret; replace it with ${NAME} before you commit the file")

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 // open, trusted or not.
 func (c *Config) Pin(e Entry) Entry {
 	if filepath.Clean(e.Cwd) == "." && c.namesRelativePath(e) {
-		e.Cwd = c.WorkDir
+		e.Cwd = cmp.Or(c.absolute(e.Cwd), c.WorkDir)
 	}
 	for _, path := range []*string{&e.Cwd, &e.EnvFile, &e.CAFile} {
 		if filepath.Clean(*path) != "." && isRelative(*path) {
@@ -74,9 +75,18 @@ func runsRelativePath(program string, args []string) bool {
 	case "npx", "uvx", "go": // These take the name of a package too.
 		return filepath.Clean(target) == "."
 	case "npm", "pnpm", "yarn", "uv", "poetry", "cargo":
-		return script || filepath.Clean(target) == "."
+		return script && !namesOwnFolder(args) || filepath.Clean(target) == "."
 	}
 	return false
+}
+
+// namesOwnFolder reports whether a package manager is told where its project is.
+func namesOwnFolder(args []string) bool {
+	words := strings.Split(strings.Join(args, "="), "=")
+	i := slices.IndexFunc(words, func(word string) bool {
+		return slices.Contains([]string{"--directory", "--project", "--prefix", "--manifest-path"}, word)
+	})
+	return i >= 0 && i+1 < len(words) && !isRelative(words[i+1])
 }
 
 func isRelative(word string) bool {

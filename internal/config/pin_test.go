@@ -27,6 +27,8 @@ func TestAnEntryWithARelativePathKeepsItsFolder(t *testing.T) {
 		"pnpm run mcp":                  true,
 		"uv run weather":                true,
 		"cargo run":                     true,
+		"uv run --directory=/srv a.py":  false,
+		"uv --directory=. run srv":      true,
 		"bun x files .":                 false,
 		"deno run -A npm:files .":       false,
 		"npm exec files .":              false,
@@ -54,6 +56,9 @@ func TestFilesThatAnEntryLoadsAreNotAnotherProjects(t *testing.T) {
 	e := cfg.Pin(config.Entry{Command: "srv", Cwd: "server", EnvFile: ".env", CAFile: "~/ca.pem"})
 	if e.Cwd != filepath.Join(root, "server") || e.EnvFile != filepath.Join(root, ".env") || e.CAFile != "~/ca.pem" {
 		t.Errorf("got %+v", e)
+	}
+	if cwd := cfg.Pin(config.Entry{Command: "node a.js", Cwd: "."}).Cwd; cwd != root {
+		t.Errorf(`"." became %q`, cwd)
 	}
 	if cwd := cfg.PinInProject(config.Entry{Command: "node a.js"}).Cwd; cwd != "src" {
 		t.Errorf("in the project's file, cwd is %q", cwd)

@@ -214,7 +214,8 @@ func TestNoRuleIsOfferedThatWouldBeWide(t *testing.T) {
 	g := w.gate(config.Options{})
 	for _, text := range []string{
 		"bash rm *", "bash rm $x", "bash $x", "bash a > $x", "bash a " + strings.Repeat("b ", 200), "grep /", "grep ~", "write .",
-		"bash python3 - <<E\nprint(1)\nE", "bash psql prod <<< 'select 1'", "bash cat a | node",
+		"bash python3 - <<E\nprint(1)\nE", "bash psql prod <<< 'select 1'", "bash cat a | node -i",
+		"bash cat <<E | psql db\nx\nE", "bash echo x | sqlite3 a.db",
 	} {
 		if prompt, _, err := w.answer(g, text, Answer{Choice: Always}); err != nil || len(prompt.Rules)+len(g.Rules()) > 0 {
 			t.Errorf("%s: offered %q, error %v", text, prompt.Rules, err)

@@ -15,7 +15,7 @@ import (
 
 const (
 	firstBackoff = 250 * time.Millisecond
-	maxRetries   = 7                // Unasked, in a row. After that only a call brings another.
+	maxRetries   = 7                // Unasked, in a row. After that only a call or [Set.Revive] brings another.
 	stableAfter  = 10 * time.Second // A connection this old has cured earlier failures.
 	maxCallDelay = time.Second      // The most backoff that a waiting call sits through.
 )

@@ -77,15 +77,15 @@ func (o *overflow) save(text string) (path string, err error) {
 // prune removes old files, and old conversations' folders. Only a run that added one looks.
 func (o *overflow) prune() {
 	if _, err := os.Stat(o.dir); err == nil {
-		removeOld(o.dir)
-		removeOld(filepath.Dir(o.dir))
+		removeOld(o.dir, ".txt") // Not the sandbox's /tmp, whose age does not show at the top.
+		removeOld(filepath.Dir(o.dir), "")
 	}
 }
 
-func removeOld(dir string) {
+func removeOld(dir, suffix string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > overflowAge {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), suffix) && time.Since(info.ModTime()) > overflowAge {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}

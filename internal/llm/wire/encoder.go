@@ -23,7 +23,8 @@ const (
 // encoder writes the requests for one model. There is no table of what each
 // model supports: the encoder learns that from what the provider refuses.
 type encoder struct {
-	model string
+	model      string
+	fullOutput int
 
 	mu        sync.Mutex
 	history   history
@@ -35,16 +36,19 @@ type encoder struct {
 
 func newEncoder(cfg Config) *encoder {
 	return &encoder{
-		model:     cfg.Model,
-		history:   history{format: cfg.Format, model: cfg.name(), ids: map[string]bool{}},
-		tools:     toolList{format: cfg.Format, standings: map[string]standing{}},
-		maxOutput: min(maxOutput, max(cfg.ContextWindow/4, 1)),
+		model:      cfg.Model,
+		history:    history{format: cfg.Format, model: cfg.name(), ids: map[string]bool{}},
+		tools:      toolList{format: cfg.Format, standings: map[string]standing{}},
+		fullOutput: min(maxOutput, max(cfg.ContextWindow/4, 1)),
 	}
 }
 
 func (e *encoder) encode(req llm.Request) (body net.Buffers, notices []string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.maxOutput == 0 || len(req.Messages) < len(e.history.messages) { // A shorter conversation may leave more room.
+		e.maxOutput = e.fullOutput
+	}
 	notice := func(s string) { notices = append(notices, s) }
 	r := Request{
 		Model:     e.model,

@@ -263,6 +263,9 @@ func TestTheHighestEffortsGetMoreOutput(t *testing.T) {
 	equal(t, "max_tokens", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 50_000)
 	c.step(refusal("'max_tokens' is too large: 50000. This model's maximum context length is 32768 tokens"), llmtest.Say("ok"))
 	equal(t, "max_tokens", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 25_000)
+	c.Messages = c.Messages[:1]
+	c.step(llmtest.Say("ok"))
+	equal(t, "after a compaction", gjson.GetBytes(c.sent().Body, "max_tokens").Int(), 50_000)
 }
 
 func TestAStricterServerGetsItsGapsFilled(t *testing.T) {

@@ -46,10 +46,19 @@ func ParseError(body string) *Error {
 	if status := int(detail.Get("code").Int()); 400 <= status && status < 600 {
 		e.Status = status
 	}
-	if delay := regexp.MustCompile(`(?i)(?:retry|try again) in (\d[\d.hm]*s)\b`).FindStringSubmatch(e.Message); delay != nil {
-		e.retryAfter, _ = time.ParseDuration(delay[1]) // Gemini, and any error in a stream, has no header to say it in.
-	}
+	e.retryAfter = delayIn(e.Message)
 	return e
+}
+
+// delayIn returns the wait that a message asks for, since Gemini and any error in
+// a stream have no header for it. A short one is better left to the backoff.
+func delayIn(message string) time.Duration {
+	if words := regexp.MustCompile(`(?i)(?:retry|try again) in (\d[\d.hm]*s)\b`).FindStringSubmatch(message); words != nil {
+		if delay, _ := time.ParseDuration(words[1]); delay > 5*time.Second {
+			return delay
+		}
+	}
+	return 0
 }
 
 func (e *Error) Error() string {

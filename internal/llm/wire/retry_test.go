@@ -119,8 +119,12 @@ func TestADelayInTheMessageIsKept(t *testing.T) {
 	onEachWireWithFakeTime(t, func(t *testing.T, c *conversation) {
 		c.step(llmtest.Reply{Status: 429, Error: "Quota exceeded. Please retry in 58.9s."},
 			llmtest.Reply{Error: "Rate limit reached. Please try again in 1m2.5s."},
-			llmtest.Reply{Status: 429, RetryAfter: "3", Error: "Try again in 20ms."}, llmtest.Say("ok"))
+			llmtest.Reply{Status: 429, RetryAfter: "3", Error: "Try again in 20s."}, llmtest.Say("ok"))
 		contains(t, c.shown(llm.DeltaRetry), "retrying in 58.9s", "retrying in 1m2.5s", "retrying in 3s")
+
+		start := time.Now()
+		c.fail(slices.Repeat([]llmtest.Reply{{Status: 429, Error: "Please try again in 20ms."}}, 7)...)
+		equal(t, "backed off", time.Since(start) > 20*time.Second, true)
 	})
 }
 

@@ -42,7 +42,7 @@ func (c *Command) obeysInput() bool {
 	case "cat", "tee":
 		return false
 	case "python", "node", "deno", "bun", "ruby", "perl", "php":
-		return c.fed || len(c.Words) == 1 || slices.Contains(c.Words, "-")
+		return c.fed || slices.Contains(c.Words, "-") || !slices.ContainsFunc(c.Words[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	}
 	return c.fed
 }

@@ -47,7 +47,7 @@ type Command struct {
 
 	args         string // As in a [Pattern].
 	forms        []form
-	fed          bool // A here-document is its input.
+	fed          bool // Its input is text that the line holds.
 	literalTilde bool // A word starts with a quoted ~, which no pattern tells from the home folder.
 }
 
@@ -139,7 +139,11 @@ func (w *walker) stmt(s *syntax.Stmt, src string) (ok []string) {
 			return ok
 		}
 	case *syntax.BinaryCmd:
+		first := len(w.Commands)
 		ok = w.stmt(cmd.X, src)
+		if (cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll) && slices.ContainsFunc(w.Commands[first:], passesOnText) {
+			defer w.feed(len(w.Commands))
+		}
 		if cmd.Op != syntax.AndStmt {
 			w.stmt(cmd.Y, src)
 			break
@@ -175,6 +179,10 @@ func (w *walker) stmt(s *syntax.Stmt, src string) (ok []string) {
 
 func isHereDocument(r *syntax.Redirect) bool {
 	return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
+}
+
+func passesOnText(c Command) bool {
+	return c.fed || len(c.Words) > 0 && (c.Words[0] == "echo" || c.Words[0] == "printf")
 }
 
 func (w *walker) feed(from int) {
