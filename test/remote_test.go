@@ -179,6 +179,26 @@ func TestRemoteURLAloneIsEnough(t *testing.T) {
 	}
 }
 
+func TestRemoteSSEServerKeepsItsOwnCause(t *testing.T) {
+	t.Parallel()
+	var down atomic.Bool
+	front := newWebFront(t, webServer("sse", nil), func(w http.ResponseWriter, r webRequest) bool {
+		switch {
+		case r.Method == http.MethodPost && r.URL.RawQuery == "":
+			w.WriteHeader(http.StatusMethodNotAllowed)
+		case down.Load():
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			return false
+		}
+		return true
+	})
+	u := newWebUser(t, `{"web":{"url":%q}}`, front.URL)
+	u.expect(0, "web — ok", "mcp", "list")
+	down.Store(true)
+	u.expect(0, "web — needs-login", "mcp", "list")
+}
+
 func TestRemoteServerRestartsBetweenCalls(t *testing.T) {
 	t.Parallel()
 	var restarted atomic.Bool

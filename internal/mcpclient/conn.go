@@ -36,8 +36,8 @@ const (
 
 // Failures of a handshake that another way of starting may cure, for [errors.Is].
 var (
-	// ErrProbeFatal is for a connection that ended on the probe for the modern
-	// era. An old server may exit on anything but initialize.
+	// ErrProbeFatal is for a connection that ended before it answered the probe for
+	// the modern era. An old server may exit on anything but initialize.
 	ErrProbeFatal = errors.New("the connection ended on server/discover")
 	// ErrProbeLate is for a server that missed the probe's time limit and then
 	// refused initialize. It may be a modern one that starts slowly.
@@ -148,7 +148,9 @@ func (c *Conn) explainHandshake(ctx context.Context, err, probe error) error {
 		return context.Cause(ctx)
 	}
 	if !errors.Is(c.Err(), errHungUp) && c.Err() != nil {
-		err = c.Err()
+		if err = c.Err(); probe != nil { // The Python SDK before 1.9.4 falls silent at the probe, and exits at the next message.
+			probe = ErrProbeFatal
+		}
 	} else if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		err = fmt.Errorf("the handshake failed: %w", rpcErr)
 	}

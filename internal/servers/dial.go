@@ -72,7 +72,7 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 		way = s.route
 		way.Protocol = cmp.Or(entry.ProtocolVersion, max(way.Protocol, mcpclient.Legacy))
 	}
-	var notHTTP error
+	var notHTTP, notSSE error
 	for {
 		tried[way] = true
 		conn, first, err := s.open(ctx, entry, way)
@@ -81,13 +81,19 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 		}
 		next := way.after(err, configured)
 		if tried[next] || ctx.Err() != nil {
-			if notHTTP != nil && way.Transport == config.SSE {
+			switch {
+			case notHTTP != nil && way.Transport == config.SSE:
 				err = fmt.Errorf("%s; and as legacy SSE: %w", notHTTP.Error(), err)
+			case notSSE != nil && errors.Is(err, launch.ErrWrongTransport): // It is still an SSE server, and that is its trouble.
+				err = notSSE
 			}
 			return nil, offer{}, err
 		}
-		if way.Transport == config.HTTP && next.Transport == config.SSE {
+		switch {
+		case way.Transport == config.HTTP && next.Transport == config.SSE:
 			notHTTP = err
+		case way.Transport == config.SSE:
+			notSSE = err
 		}
 		way = next
 		s.log.forgetLines()

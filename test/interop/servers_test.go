@@ -90,6 +90,13 @@ func wantFullService(t *testing.T, u *ht.User) {
 	ht.Contains(t, u.Must("mcp", "call", "s", "greet", "--answer", `{"name":"world"}`).Stdout, "hello, world")
 }
 
+func TestAServerOnAnOldPythonSDK(t *testing.T) {
+	t.Parallel()
+	u := ht.NewUser(t)
+	u.Servers(ht.Object{"s": ht.Object{"command": filepath.Join(ht.Tools(t), "old-venv", "bin", "mcp-server-time"), "args": []string{"--local-timezone", "UTC"}}})
+	ht.Contains(t, u.Must("mcp", "call", "s", "get_current_time", `{"timezone":"UTC"}`).Stdout, `"datetime"`)
+}
+
 func TestAServerOnThePythonSDK(t *testing.T) {
 	t.Parallel()
 	python, script := pythonProgram(t, "python"), filepath.Join(ht.Root(), "test", "interop", "testdata", "python_server.py")

@@ -123,7 +123,7 @@ func (c *connection) rejected(s *session, m *remote.Message, err error) error {
 	case ok && failure.Lapsed:
 		return remote.SignedOut(err)
 	case disowns(s, err):
-		return remote.Fatal(err)
+		return remote.Fatal(&remote.StatusError{Status: failure.Status, Body: failure.Body}) // With no word of signing in.
 	case !ok || failure.Refused:
 		return err
 	case failure.Status == http.StatusNotFound && s.id != "":

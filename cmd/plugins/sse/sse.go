@@ -69,7 +69,7 @@ func (c *connection) setEndpoint(base *url.URL, reference string) error {
 	}
 	// Every POST carries the entry's credentials.
 	if origin := httpclient.Origin(endpoint); origin != httpclient.Origin(base) {
-		return fmt.Errorf("refused an endpoint on another origin, %s", origin)
+		return fmt.Errorf("refused an endpoint on another origin, %s; if that is the same server, put it in the entry's URL", origin)
 	}
 	c.endpoint = endpoint
 	close(c.ready)
