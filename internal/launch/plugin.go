@@ -51,7 +51,7 @@ func Start(ctx context.Context, program Program, env []string, log io.Writer) (*
 	cmd.Env = slices.Concat(cmd.Env, env) // The last value of a name wins.
 	ctx, cancel := context.WithTimeoutCause(ctx, handshakeLimit, fmt.Errorf("no handshake within %v", handshakeLimit))
 	defer cancel()
-	r := &runner{cmd: cmd, start: proc.StartDetached, token: rand.Text(), starting: ctx}
+	r := &runner{cmd: cmd, start: proc.StartPlugin, token: rand.Text(), starting: ctx}
 	if program.Path == "" {
 		r.start = proc.StartWard
 	}

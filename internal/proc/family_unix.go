@@ -11,12 +11,11 @@ import (
 )
 
 // family is global because what it mirrors is: a process has one set of children.
-var family = groups{fork: (*exec.Cmd).Start, leaderRuns: map[int]bool{}, watchdog: watchdog{guarded: map[int]bool{}}}
+var family = groups{leaderRuns: map[int]bool{}, watchdog: watchdog{guarded: map[int]bool{}}}
 
 // groups are the process groups that we started and that may still have members.
 // A group is signalled only while it is listed, since its id is then reused.
 type groups struct {
-	fork    func(*exec.Cmd) error
 	forking sync.RWMutex // Held by starts, so that no sweep mistakes a new child for an orphan.
 
 	mu         sync.Mutex
@@ -27,7 +26,7 @@ type groups struct {
 func (g *groups) start(cmd *exec.Cmd) error {
 	g.forking.RLock()
 	defer g.forking.RUnlock()
-	if err := g.fork(cmd); err != nil {
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	g.mu.Lock()

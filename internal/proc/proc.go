@@ -9,6 +9,13 @@ import (
 	"time"
 )
 
+// How late Linux may wake a process. While a Go program is busy, its runtime asks
+// to look in on it every 20 µs, which is a tenth of what a plugin costs.
+const (
+	usualSlack   = 50 * time.Microsecond
+	relaxedSlack = time.Millisecond
+)
+
 // Process is a child and the tree of processes below it.
 type Process struct {
 	cmd  *exec.Cmd
@@ -18,15 +25,18 @@ type Process struct {
 
 // Start runs cmd in a process group of its own. The command's standard streams
 // must be nil or files, because a descendant may keep them open.
-func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, false) }
+func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, false, usualSlack) }
 
 // StartDetached is [Start] in a new session, which has no terminal and hears
 // none of its signals.
-func StartDetached(cmd *exec.Cmd) (*Process, error) { return start(cmd, true) }
+func StartDetached(cmd *exec.Cmd) (*Process, error) { return start(cmd, true, usualSlack) }
 
-func start(cmd *exec.Cmd, detached bool) (*Process, error) {
+// StartPlugin is [StartDetached] for a process that needs no punctual timers.
+func StartPlugin(cmd *exec.Cmd) (*Process, error) { return start(cmd, true, relaxedSlack) }
+
+func start(cmd *exec.Cmd, detached bool, slack time.Duration) (*Process, error) {
 	p := &Process{cmd: cmd, done: make(chan struct{})}
-	if err := p.tree.start(cmd, detached); err != nil {
+	if err := withTimerSlack(slack, func() error { return p.tree.start(cmd, detached) }); err != nil {
 		return nil, err
 	}
 	go func() {

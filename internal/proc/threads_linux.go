@@ -3,6 +3,7 @@ package proc
 import (
 	"os"
 	"runtime"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -34,4 +35,9 @@ func withTimerSlack(slack time.Duration, start func() error) error {
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack), 0, 0, 0)
 	defer func() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(before), 0, 0, 0) }()
 	return start()
+}
+
+// Relax gives this process the timers of a plugin. It does nothing in a build with cgo.
+func Relax() {
+	_, _, _ = syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, uintptr(relaxedSlack), 0)
 }

@@ -7,3 +7,6 @@ import "time"
 func awaitExit(int) {}
 
 func withTimerSlack(_ time.Duration, start func() error) error { return start() }
+
+// Relax has nothing to do: only Linux has the setting.
+func Relax() {}

@@ -68,7 +68,7 @@ func (*tree) leaderExited() {}
 func (*tree) sweep()        {}
 
 // StartWard has nothing to add: a child's jobs close when it dies.
-func StartWard(cmd *exec.Cmd) (*Process, error) { return StartDetached(cmd) }
+func StartWard(cmd *exec.Cmd) (*Process, error) { return StartPlugin(cmd) }
 
 // BeWard has nothing to do.
 func BeWard() {}

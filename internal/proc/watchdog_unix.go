@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -81,16 +80,9 @@ func (w *watchdog) dismiss() {
 	w.shell, w.orders = nil, nil
 }
 
-// While a Go process is busy, its runtime looks in on it every 20 µs. That is a
-// tenth of what a ward costs to start, unless the kernel may wake it later.
-const (
-	wardSlack  = time.Millisecond
-	usualSlack = 50 * time.Microsecond // Linux's default, for what a ward starts.
-)
-
-// StartWard is [StartDetached] for a copy of this program, which must call
+// StartWard is [StartPlugin] for a copy of this program, which must call
 // [BeWard]. This process is its watchdog, which spares it a shell of its own.
-func StartWard(cmd *exec.Cmd) (ward *Process, err error) {
+func StartWard(cmd *exec.Cmd) (*Process, error) {
 	orders, theirs, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -98,11 +90,7 @@ func StartWard(cmd *exec.Cmd) (ward *Process, err error) {
 	defer theirs.Close()
 	cmd.ExtraFiles = []*os.File{theirs}
 	go watchOver(orders)
-	err = withTimerSlack(wardSlack, func() error {
-		ward, err = StartDetached(cmd)
-		return err
-	})
-	return ward, err
+	return StartPlugin(cmd)
 }
 
 // BeWard is for a process that [StartWard] started.
@@ -110,7 +98,6 @@ func BeWard() {
 	const fd = 3
 	syscall.CloseOnExec(fd)
 	family.watchdog.orders = os.NewFile(fd, "watchdog")
-	family.fork = func(cmd *exec.Cmd) error { return withTimerSlack(usualSlack, cmd.Start) }
 }
 
 // watchOver passes a ward's groups to our own watchdog, and kills those that outlive the ward.

@@ -17,6 +17,7 @@ import (
 	"github.com/host/host/internal/app"
 	"github.com/host/host/internal/buildinfo"
 	"github.com/host/host/internal/config"
+	"github.com/host/host/internal/proc"
 	"github.com/host/host/internal/serve/front"
 	"github.com/host/host/internal/serve/mcpserver"
 	"github.com/host/host/internal/servers"
@@ -82,6 +83,7 @@ func Run(ctx context.Context, o Options) error {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(0)
 	}
+	proc.Relax()
 
 	a, err := o.open(upstreams, door)
 	if err != nil {
