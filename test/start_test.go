@@ -57,6 +57,15 @@ func TestOddServersStillConnect(t *testing.T) {
 	}
 }
 
+func TestASecondLaunchGetsItsOwnTime(t *testing.T) {
+	t.Parallel()
+	u := ht.NewUser(t)
+	entry := ht.Mock("-version", "2026-07-28", "-delay", "4s")
+	entry["startupTimeoutMs"] = 7900
+	u.Servers(ht.Object{"s": entry})
+	u.Must("mcp", "call", "s", "echo")
+}
+
 func TestAnOldServerIsProbedOnlyOnce(t *testing.T) {
 	t.Parallel()
 	u := ht.NewUser(t)

@@ -55,15 +55,13 @@ type route struct {
 	FormsOnly bool   `json:"formsOnly,omitempty"`
 }
 
-// dial connects and lists the tools, within the time limit for a start.
+// dial connects and lists the tools. It gives up when a try runs out of time.
 func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 	entry, err := s.cfg.Expand(s.def)
 	if err != nil {
 		return nil, offer{}, badEntry{err}
 	}
 	s.log.redact(entry.Secrets...)
-	ctx, cancel := s.startupLimit(ctx)
-	defer cancel()
 
 	configured := route{Transport: entry.Transport, Protocol: entry.ProtocolVersion}
 	way, tried := configured, map[route]bool{}
@@ -75,12 +73,14 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 	var notHTTP, notSSE error
 	for {
 		tried[way] = true
-		conn, first, err := s.open(ctx, entry, way)
-		if err == nil {
+		limited, cancel := s.startupLimit(ctx) // Each try starts the server anew, however slow that is.
+		conn, first, err := s.open(limited, entry, way)
+		ended := limited.Err() != nil
+		if cancel(); err == nil {
 			return conn, first, nil
 		}
 		next := way.after(err, configured)
-		if tried[next] || ctx.Err() != nil {
+		if tried[next] || ended {
 			switch {
 			case notHTTP != nil && way.Transport == config.SSE:
 				err = fmt.Errorf("%s; and as legacy SSE: %w", notHTTP.Error(), err)
@@ -95,6 +95,7 @@ func (s *Server) dial(ctx context.Context) (*connection, offer, error) {
 		case way.Transport == config.SSE:
 			notSSE = err
 		}
+		s.log.note("trying another way, after: %v", err)
 		way = next
 		s.log.forgetLines()
 	}
