@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -133,6 +134,16 @@ func TestGatewayListsAnOddToolInAFormThatEveryClientTakes(t *testing.T) {
 	}
 	hosttest.Contains(t, hosttest.JSON(list), `{"type":"object"},"name":"mcp__a__bare"`, `{"anyOf":[{}],"type":"object"},"name":"mcp__a__read_mcp_resource"}`)
 	c.want("mcp__a__read_mcp_resource", `{}`, "its own")
+}
+
+func TestGatewayGreetsWithTheInstructionsOfAServerThatIsStarting(t *testing.T) {
+	t.Parallel()
+	began := time.Now()
+	_, h := serveWith(t, hosttest.Object{"a": hosttest.Mock("-instructions", "Be brief.", "-delay", "100ms")}, "--mcp-expose=all")
+	got := dialServed(t, h, legacyEra, nil).InitializeResult().Instructions
+	if gaveUp := time.Since(began) >= 2*time.Second; !gaveUp && !strings.Contains(got, "Be brief.") {
+		t.Errorf("it did not wait, and said %q", got)
+	}
 }
 
 func TestGatewayConcealsAnUpstreamsSecretInItsError(t *testing.T) {

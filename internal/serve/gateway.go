@@ -24,6 +24,10 @@ import (
 // Some clients list tools only once, but one slow server must not fail them all.
 const startupWait = 10 * time.Second
 
+// greetingWait is the same for a handshake, which is a client's one chance to get
+// the servers' instructions. It is within the time that host gives its own probe.
+const greetingWait = 2 * time.Second
+
 // reviveWait is how long a call to an unknown tool waits for failed servers.
 const reviveWait = 3 * time.Second
 
@@ -57,7 +61,8 @@ func announceToolChanges(set *servers.Set, notify notifier) {
 	})
 }
 
-func (g *gateway) Offer(context.Context, bool) (mcpserver.Offer, error) {
+func (g *gateway) Offer(ctx context.Context, _ bool) (mcpserver.Offer, error) {
+	g.awaitServers(ctx, greetingWait)
 	var instructions strings.Builder
 	for _, i := range g.calls.tools.Catalog().Instructions {
 		fmt.Fprintf(&instructions, "About the tools of the server %q:\n%s\n\n", i.Server, i.Text)
@@ -103,10 +108,14 @@ func (g *gateway) fullMenu(ctx context.Context, patience time.Duration) *menu {
 	reviving, stop := context.WithTimeout(ctx, patience)
 	defer stop()
 	g.set.Revive(reviving)
-	waiting, cancel := context.WithDeadline(ctx, g.started.Add(startupWait))
+	g.awaitServers(ctx, startupWait)
+	return g.menu()
+}
+
+func (g *gateway) awaitServers(ctx context.Context, sinceStart time.Duration) {
+	waiting, cancel := context.WithDeadline(ctx, g.started.Add(sinceStart))
 	defer cancel()
 	g.set.Wait(waiting, nil)
-	return g.menu()
 }
 
 func (g *gateway) menu() *menu {

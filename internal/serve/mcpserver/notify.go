@@ -43,6 +43,16 @@ func (s *Server) announce(method string, params json.RawMessage) {
 	}
 }
 
+// notBeforeHandshake keeps news from a client that is still waiting to be greeted.
+func notBeforeHandshake(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if session, ok := req.GetSession().(*mcp.ServerSession); ok && session.InitializeParams() == nil {
+			return nil, nil
+		}
+		return next(ctx, method, req)
+	}
+}
+
 // narrow leaves in want only what is on offer.
 func (o Offer) narrow(want *mcp.NotificationSubscriptions) {
 	if want == nil {

@@ -101,6 +101,7 @@ func New(self *mcp.Implementation, service Service) *Server {
 		UnsubscribeHandler: s.unsubscribe,
 	})
 	s.sdk.AddReceivingMiddleware(s.lifecycle)
+	s.sdk.AddSendingMiddleware(notBeforeHandshake)
 	s.legacy, s.modern = s.sdkHandler(false), s.sdkHandler(true)
 	return s
 }
