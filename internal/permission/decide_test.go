@@ -93,7 +93,7 @@ func TestArgumentsAreJudgedAsPaths(t *testing.T) {
 	w.expect(w.gate(config.Options{Mode: "yolo", Deny: []string{"read:build", "read:*.db"}}), expectations{
 		runs: []string{"bash go build ./...", "bash npm run build", "bash make build", "bash source a && cat x.db"},
 		refused: []string{
-			"bash ls build", "bash git add build", "bash go run build/a",
+			"bash ls build", "bash git add build", "bash go run build/a", "bash swift build/a",
 			"bash source a && cat sub/x.db", "bash cd ../project/sub && cat x.db", "bash cd $x; cat ~/y.db",
 		},
 	})

@@ -73,10 +73,13 @@ func operands(name string, args []word) []word {
 	case "echo", "printf":
 		return nil
 	case "bazel", "cargo", "docker", "dotnet", "git", "go", "gradle", "gradlew", "make", "mvn", "npm", "pnpm", "swift", "uv", "yarn":
-		if len(args) > 1 && args[0].text == "run" && !strings.ContainsAny(args[1].text, "./") {
+		bare := func(i int) bool { return i < len(args) && !strings.ContainsAny(args[i].text, "./") }
+		switch {
+		case bare(1) && args[0].text == "run":
 			return args[2:]
+		case bare(0):
+			return args[1:]
 		}
-		return args[min(1, len(args)):]
 	}
 	return args
 }
