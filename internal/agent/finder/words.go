@@ -65,8 +65,9 @@ func (stems stemmer) thesaurus() map[string][]string {
 		if !oneWay {
 			to = from
 		}
+		targets := stems.of(to)
 		for _, term := range stems.of(from) {
-			related[term] = append(append(related[term], term), stems.of(to)...)
+			related[term] = append(append(related[term], term), targets...)
 		}
 	}
 	return related

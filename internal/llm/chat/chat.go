@@ -182,7 +182,7 @@ func (f Format) Assistant(parts []llm.Part) []any {
 		}
 	}
 	if texts != nil {
-		m.Content = strings.Join(texts, "\n\n")
+		m.Content = strings.Join(texts, llm.Break)
 	}
 	if f.alwaysThinks && m.Reasoning == "" {
 		m.Reasoning = " " // Some refuse an empty string too.

@@ -35,18 +35,20 @@ type encoder struct {
 }
 
 func newEncoder(cfg Config) *encoder {
+	fullOutput := min(maxOutput, max(cfg.ContextWindow/4, 1))
 	return &encoder{
 		model:      cfg.Model,
 		history:    history{format: cfg.Format, model: cfg.name(), ids: map[string]bool{}},
 		tools:      toolList{format: cfg.Format, standings: map[string]standing{}},
-		fullOutput: min(maxOutput, max(cfg.ContextWindow/4, 1)),
+		fullOutput: fullOutput,
+		maxOutput:  fullOutput,
 	}
 }
 
 func (e *encoder) encode(req llm.Request) (body net.Buffers, notices []string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.maxOutput == 0 || len(req.Messages) < len(e.history.messages) { // A shorter conversation may leave more room.
+	if len(req.Messages) < len(e.history.messages) { // A shorter conversation may leave more room.
 		e.maxOutput = e.fullOutput
 	}
 	notice := func(s string) { notices = append(notices, s) }
