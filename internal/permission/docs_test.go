@@ -31,7 +31,7 @@ func TestDocumentedExamples(t *testing.T) {
 
 	w.write(".agents/config.json", regexp.MustCompile("(?s)```json(.*?)```").FindStringSubmatch(allowing)[1])
 	w.expect(w.gate(config.Options{Trust: true}), expectations{
-		runs:    []string{"bash go test ./...", "github/list_issues", "write ../shared-lib/a"},
+		runs:    []string{"bash go test ./...", "github/list_issues", "write ../lib/a"},
 		refused: []string{"bash git push", "read a.db"},
 	})
 }
